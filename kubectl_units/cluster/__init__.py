@@ -1,0 +1,1 @@
+"""All input: kubeconfigs, the API server, saved files, kubelets and Prometheus."""

@@ -1,0 +1,111 @@
+"""Topology spread: a domain may not get more than maxSkew ahead of the emptiest one."""
+
+from collections import Counter
+
+from kubectl_units.objects import selectors
+from kubectl_units.objects.meta import LabelSelector
+from kubectl_units.objects.pod import Pod, Spread
+from kubectl_units.scheduling.filters import CountingFilter, Filter
+from kubectl_units.scheduling.rules.node_affinity import selects
+from kubectl_units.scheduling.rules.taints import untolerated
+from kubectl_units.scheduling.state import Cluster, Host
+
+RULE = "PodTopologySpread"
+_DOMAINS_SHOWN = 6
+
+
+def hard_constraints(pod: Pod) -> list[Spread]:
+    return [found for found in pod.spec.topology_spread_constraints if found.when_unsatisfiable == "DoNotSchedule"]
+
+
+class Domains:
+    """The count of matching pods in each domain of one constraint."""
+
+    def __init__(self, pod: Pod, constraint: Spread, hosts: list[Host], cluster: Cluster) -> None:
+        self.constraint, self.key, self._pod = constraint, constraint.topology_key, pod
+        self._selector = selectors.with_own_values(constraint.label_selector, constraint.match_label_keys, pod.labels)
+        self._own = int(selectors.matches(self._selector, pod.labels))
+        self._counts_replicas = self._counts(pod)
+        # Full, cordoned and (by default) tainted nodes stay eligible, and hold the minimum down.
+        self._domain_of = {
+            host.name: host.labels[self.key]
+            for host in hosts
+            if (constraint.node_affinity_policy != "Honor" or selects(pod, host))
+            and (constraint.node_taints_policy != "Honor" or not untolerated(pod, host.node))
+        }
+        self._count = dict.fromkeys(sorted(self._domain_of.values()), 0)
+        for other in cluster.pods_like([pod.namespace], self._counts):
+            if other.node in self._domain_of:
+                self._count[self._domain_of[other.node]] += 1
+        self._levels = Counter(self._count.values())
+        self._lowest = min(self._levels, default=0)
+        self._too_few = len(self._count) < constraint.min_domains
+
+    def _counts(self, other: Pod) -> bool:
+        return (
+            other.namespace == self._pod.namespace
+            and not other.terminating
+            and self._selector != LabelSelector()  # upstream counts nothing for an empty selector
+            and selectors.matches(self._selector, other.labels)
+        )
+
+    def update(self, other: Pod, host: Host, sign: int) -> None:
+        domain = self._domain_of.get(host.name)
+        if domain is not None and (self._counts_replicas if other.memo is self._pod.memo else self._counts(other)):
+            before = self._count[domain]
+            self._count[domain] = before + sign
+            self._levels[before] -= 1
+            self._levels[before + sign] += 1
+            if before + sign < self._lowest or not self._levels[self._lowest]:
+                self._lowest += sign
+
+    def skew(self, host: Host) -> int:
+        return self._count.get(host.labels[self.key], 0) + self._own - (0 if self._too_few else self._lowest)
+
+    def evidence(self, host: Host) -> str:
+        domain = host.labels[self.key]
+        if len(self._count) <= _DOMAINS_SHOWN:
+            counts = ", ".join(f"{name} has {count}" for name, count in self._count.items())
+        else:
+            counts = f"{domain} has {self._count.get(domain, 0)}, the emptiest of {len(self._count)} has {self._lowest}"
+        if self._too_few:
+            counts += f"; with under {self.constraint.min_domains} domains the minimum is 0"
+        return f"skew over {self.key} would be {self.skew(host)}, above maxSkew {self.constraint.max_skew} ({counts})"
+
+
+class Spreading(CountingFilter):
+    rule = RULE
+
+    def __init__(self, pod: Pod, cluster: Cluster) -> None:
+        constraints = hard_constraints(pod)
+        keys = {constraint.topology_key for constraint in constraints}
+        hosts = [host for host in cluster.hosts.values() if keys <= host.labels.keys()]
+        self.domains = [Domains(pod, constraint, hosts, cluster) for constraint in constraints]
+
+    def update(self, other: Pod, host: Host, sign: int) -> None:
+        for domains in self.domains:
+            domains.update(other, host, sign)
+
+    def _broken(self, host: Host) -> Domains | None:
+        for domains in self.domains:
+            if domains.key not in host.labels or domains.skew(host) > domains.constraint.max_skew:
+                return domains
+        return None
+
+    def allows(self, host: Host) -> bool:
+        return self._broken(host) is None
+
+    def details(self, host: Host) -> list[str]:
+        if (broken := self._broken(host)) is None:
+            return []
+        return [broken.evidence(host) if broken.key in host.labels else f"no {broken.key} label to spread over"]
+
+    def domain(self, host: Host) -> object:
+        return tuple(host.labels.get(d.key) for d in self.domains if d.key != "kubernetes.io/hostname")
+
+
+def prepare(pod: Pod, cluster: Cluster) -> Filter | None:
+    if not hard_constraints(pod):
+        return None
+    cluster.require_pods()
+    return Spreading(pod, cluster)

@@ -1,0 +1,122 @@
+"""The cluster as the scheduler sees it: nodes, and the pods that count against them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from kubectl_units.accounting.headroom import allocatable_of
+from kubectl_units.accounting.requests import add, size_of
+from kubectl_units.errors import Unavailable
+from kubectl_units.objects.catalog import Catalog
+from kubectl_units.objects.node import Node
+from kubectl_units.objects.pod import Pod, per_shape
+from kubectl_units.quantity import CPU, DISK, MEMORY, PODS, Amounts, Units
+
+
+@per_shape
+def demand(pod: Pod) -> Amounts:
+    """A pod's slot and requests, in the order in which the scheduler lists them."""
+    requests = size_of(pod).requests
+    return {PODS: 1, **{name: requests[name] for name in (CPU, MEMORY, DISK, *sorted(requests)) if name in requests}}
+
+
+@per_shape
+def is_resident(pod: Pod) -> bool:
+    """DaemonSet and static pods belong to their node, and stay when it is emptied."""
+    return pod.owner_kind == "DaemonSet" or pod.is_static
+
+
+def bound_to(pod: Pod, node: str) -> Pod:
+    return Pod(pod.metadata, replace(pod.spec, node_name=node), pod.status, pod.memo)
+
+
+class Host:
+    """A node with its pods."""
+
+    def __init__(self, node: Node) -> None:
+        self.node, self.name, self.labels = node, node.name, node.labels
+        self.allocatable = allocatable_of(node)
+        self.free = dict(self.allocatable)
+        self.pods: list[Pod] = []
+        self.nominated: list[Pod] = []
+
+    @cached_property
+    def resident_demand(self) -> Amounts:
+        total: Amounts = {}
+        for pod in filter(is_resident, self.pods):
+            add(total, demand(pod))
+        return total
+
+    def when_emptied(self, resource: str) -> int:
+        return self.allocatable.get(resource, 0) - self.resident_demand.get(resource, 0)
+
+    def has_room(self, needs: Amounts) -> bool:
+        return all(self.free.get(name, 0) >= value for name, value in needs.items())
+
+
+class Cluster:
+    def __init__(
+        self,
+        nodes: Iterable[Node],
+        pods: Iterable[Pod],
+        catalog: Catalog,
+        units: Units,
+        describe: Callable[[str], Iterable[Pod]],
+    ) -> None:
+        """`describe` gives one node's pods with every field, for the rare answer that needs more."""
+        self.catalog, self.units, self.describe = catalog, units, describe
+        self.hosts = {node.name: Host(node) for node in sorted(nodes, key=lambda node: node.name)}
+        self.pods_unknown: Unavailable | None = None
+        # Replicas share a memo, so a selector is matched once for all of them.
+        self._shapes: dict[str, dict[int, list[Pod]]] = defaultdict(dict)
+        self._repellers: dict[int, list[Pod]] = {}
+        self.lowest_priority = 0
+        try:
+            for pod in pods:
+                if pod.spec.node_name in self.hosts:
+                    self.count(pod, 1)
+                elif not pod.spec.node_name and pod.status.nominated_node_name in self.hosts:
+                    self.hosts[pod.status.nominated_node_name].nominated.append(pod)
+        except Unavailable as error:
+            self.pods_unknown = error
+
+    def count(self, pod: Pod, sign: int) -> None:
+        """Add a bound pod (1), or take it away (-1)."""
+        host, shapes, key = self.hosts[pod.spec.node_name], self._shapes[pod.metadata.namespace], id(pod.memo)
+        add(host.free, demand(pod), -sign)
+        if key not in shapes:
+            shapes[key] = []
+            self.lowest_priority = min(self.lowest_priority, pod.spec.priority)
+            if pod.spec.affinity.pod_anti_affinity.required:
+                self._repellers[key] = shapes[key]
+        if sign > 0:
+            host.pods.append(pod)
+            shapes[key].append(pod)
+        else:
+            host.pods.remove(pod)
+            shapes[key].remove(pod)
+            if not shapes[key]:
+                del shapes[key]
+                self._repellers.pop(key, None)
+
+    def require_pods(self) -> None:
+        """For rules that cannot be judged without the other pods."""
+        if self.pods_unknown:
+            raise self.pods_unknown
+
+    @property
+    def namespaces(self) -> list[str]:
+        return list(self._shapes)
+
+    def pods_like(self, namespaces: Iterable[str], wanted: Callable[[Pod], object]) -> Iterator[Pod]:
+        """Bound pods that pass a test, which must not depend on a pod's name or node."""
+        for namespace in namespaces:
+            for replicas in self._shapes.get(namespace, {}).values():
+                if wanted(replicas[0]):
+                    yield from replicas
+
+    def repellers(self) -> Iterable[list[Pod]]:
+        """The bound pods that have required anti-affinity, with replicas together."""
+        return self._repellers.values()

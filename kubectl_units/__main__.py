@@ -1,0 +1,3 @@
+from kubectl_units.cli import main
+
+main()

@@ -1,0 +1,187 @@
+"""`why`: why a pod is not scheduled, and the smallest change that fixes it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import msgspec
+from msgspec.structs import replace
+
+from kubectl_units.accounting import templates
+from kubectl_units.commands import flags, lookup, snapshot
+from kubectl_units.commands.session import Session
+from kubectl_units.errors import Unavailable, UnitsError
+from kubectl_units.objects.meta import Part, condition
+from kubectl_units.objects.pod import Pod
+from kubectl_units.objects.policy import Event, ResourceQuota
+from kubectl_units.objects.usage import PodMetrics
+from kubectl_units.objects.workload import Workload
+from kubectl_units.output.report import Block, Report, Text, headline
+from kubectl_units.quantity import plural
+from kubectl_units.scheduling import creation, explain
+from kubectl_units.scheduling.finding import BLOCKED, Explanation
+from kubectl_units.scheduling.state import Cluster
+from kubectl_units.views import explanation as view
+from kubectl_units.views.explanation import Answer
+
+EXAMPLES = ("report-7d9 --demo", "-n prod", "deploy/web -n prod", "-A -o wide", "-f deployment.yaml")
+
+# Labels that only number a replica.
+_ORDINALS = (
+    "statefulset.kubernetes.io/pod-name",
+    "apps.kubernetes.io/pod-index",
+    "batch.kubernetes.io/job-completion-index",
+)
+
+
+def configure(parser: flags.Parser) -> None:
+    parser.names("POD | KIND/NAME", "what to explain (default: every waiting pod in the namespace)")
+    flags.add_manifests(parser)
+    flags.add_selector(parser, "waiting pods")
+    parser.add_argument("--usage", action="store_true", help="say what the pods that hold the room really use")
+    flags.add_output(parser)
+    flags.add_cluster(parser)
+
+
+def _likeness(pod: Pod) -> bytes:
+    """Equal for pods that the scheduler cannot tell apart."""
+    volumes = [(pod.name, volume) if volume.ephemeral else replace(volume, name="") for volume in pod.spec.volumes]
+    bare = pod.with_containers(lambda container: replace(container, env=(), args=(), command=()))
+    labels = {key: value for key, value in pod.labels.items() if key not in _ORDINALS}
+    # A nominated pod counts against its twins, but not against itself.
+    nominated = pod.status.nominated_node_name and pod.name
+    return msgspec.json.encode(
+        (pod.namespace, pod.metadata.controller, labels, volumes, replace(bare.spec, volumes=()), nominated),
+        order="sorted",
+    )
+
+
+class _Inquiry:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    @cached_property
+    def _cluster(self) -> Cluster | Unavailable:
+        try:
+            return snapshot.read(self._session)
+        except Unavailable as error:
+            self._session.warn(f"nodes are unknown: {error}")
+            return error
+
+    def _explain(self, pod: Pod) -> Explanation:
+        session = self._session
+        if isinstance(self._cluster, Unavailable):
+            return explain.without_nodes(pod, str(self._cluster), session.units)
+        return explain.explain(pod, self._cluster, with_usage=session.args.usage)
+
+    def events(self, namespace: str | None, reason: str, name: str = "") -> list[Event]:
+        """The newest first. Events only add detail, so they may be forbidden."""
+        fields = f"reason={reason}" + f",involvedObject.name={name}" * bool(name)
+        try:
+            found = list(self._session.source.listing(Event, namespace, fields=fields))
+        except Unavailable:
+            return []
+        found = [event for event in found if event.reason == reason and name in ("", event.involved_object.name)]
+        return sorted(found, key=lambda event: event.last_seen, reverse=True)
+
+    def _with_message(self, answer: Answer) -> Answer:
+        pod = answer.pods[0]
+        if (scheduled := condition(pod.status.conditions, "PodScheduled")) and scheduled.message:
+            # The condition's time is that of the first failure; an event has that of the latest.
+            events = self.events(pod.namespace, "FailedScheduling", pod.name)
+            same = (e.last_seen for e in events if scheduled.message.startswith(e.message.removesuffix(" ...")))
+            answer.said, answer.said_at = (scheduled.message, max(next(same, ""), scheduled.last_transition_time or ""))
+        return answer
+
+    def pods(self, pods: list[Pod]) -> Iterator[Answer]:
+        groups: dict[bytes, list[Pod]] = {}
+        for pod in sorted(pods, key=lambda pod: pod.path):
+            if done := explain.settled(pod):
+                yield Answer(done, [pod])
+            else:
+                groups.setdefault(_likeness(pod), []).append(pod)
+        for twins in groups.values():
+            yield self._with_message(Answer(self._explain(twins[0]), twins))
+
+    def planned(self, source: Pod | Workload, live: list[Pod], missing: int = 1, said: str = "") -> Answer:
+        session = self._session
+        planned = templates.plan(source, session.namespace or "default", session.catalog, live)
+        for warning in planned.warnings:
+            session.warn(warning)
+        quotas = session.catalog.optional(ResourceQuota, planned.pod.namespace)
+        found = creation.refused(planned, missing, said, quotas, session.units)
+        if found is None:
+            found = self._explain(planned.pod)
+            found.notes += planned.notes
+        if isinstance(source, Pod):
+            return Answer(found, [planned.pod], planned.pod.name)
+        if found.verdict == "fits" and source.wanted > 1 and session.args.filename:
+            found.notes.append(f"That is for one pod: `fit -f` with --replicas {source.wanted} checks them all.")
+        return Answer(found, [planned.pod], f"A new pod of {source.title}")
+
+    def _complaint(self, creator: Workload) -> str:
+        failure = condition(creator.status.conditions, "ReplicaFailure")
+        if failure or creator.PLURAL in ("replicasets", "deployments"):
+            return failure.message if failure and failure.status == "True" else ""
+        events = self.events(creator.namespace, "FailedCreate", creator.name)
+        return next((event.message for event in events if event.involved_object.kind == type(creator).__name__), "")
+
+    def workload(self, workload: Workload) -> list[Answer]:
+        catalog, pods = self._session.catalog, lookup.pods_of(self._session, workload)
+        creator = templates.creator(workload, catalog)
+        missing = creator.wanted - sum(not pod.terminating for pod in templates.owned(creator, pods))
+        answers = list(self.pods([pod for pod in pods if not pod.node]))
+        if missing > 0 or not pods:
+            answer = self.planned(workload, pods, max(1, missing), self._complaint(creator) if missing > 0 else "")
+            if missing > 0 and answer.explanation.verdict in ("fits", "unknown"):
+                note = f"Its controller has yet to create {plural(missing, 'pod')}; no quota or LimitRange objects."
+                answer.explanation.notes.append(note)
+            # A StatefulSet holds its later pods back for as long as one waits.
+            if not answers or answer.explanation.verdict == "not-created":
+                answers.insert(0, answer)
+        if answers:
+            return answers
+        summary = f"has every pod scheduled ({len(pods)}, on {plural(len({pod.node for pod in pods}), 'node')})"
+        return [Answer(Explanation(pods[0], "scheduled", summary), pods, workload.title)]
+
+
+def _nothing_waits(session: Session, inquiry: _Inquiry) -> list[Block]:
+    blocks: list[Block] = [headline(f"No pod is waiting for a node in {session.scope}.", "good")]
+    refused = {event.involved_object: None for event in inquiry.events(session.namespace, "FailedCreate")}
+    for owner in list(refused)[:5]:
+        command = f"kubectl units why {owner.kind.lower()}/{owner.name} -n {owner.namespace}"
+        blocks.append(Text(f"{owner.kind}/{owner.name} recently failed to create a pod: see `{command}`."))
+    return blocks
+
+
+def run(session: Session) -> Report:
+    args = session.args
+    if args.names and args.filename:
+        raise UnitsError("give either a name or -f, not both")
+    manifests = lookup.manifests(args.filename) if args.filename else []
+    named = [lookup.find(session, word) for word in lookup.targets(args.names)]
+    waiting = (
+        None
+        if named or manifests
+        else session.source.pods(Part.ALL, session.namespace, selector=args.selector, node="")
+    )
+    pods = [pod for pod in waiting or () if not pod.terminating]
+    inquiry = _Inquiry(session)
+    if args.usage:
+        session.optional(session.source.listing(PodMetrics, session.namespace, name="-"), "usage is unknown")
+    answers = [inquiry.planned(manifest, []) for manifest in manifests]
+    answers += inquiry.pods(pods)
+    for target in named:
+        answers += inquiry.pods([target]) if isinstance(target, Pod) else inquiry.workload(target)
+    verdicts = {answer.explanation.verdict for answer in answers}
+    notice = session.partial_notice() if any(answer.explanation.blockers for answer in answers) else []
+    with_namespace = not (session.namespace or named)
+    return Report(
+        lambda: view.data(answers),
+        lambda: (
+            view.blocks(answers, with_namespace, notice, wide=session.wide)
+            if answers
+            else _nothing_waits(session, inquiry)
+        ),
+        lambda: view.records(answers),
+        1 if verdicts & set(BLOCKED) else 2 if verdicts == {"unknown"} else 0,
+    )

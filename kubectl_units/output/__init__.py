@@ -1,0 +1,1 @@
+"""One report, written as a table, JSON, YAML, CSV or Markdown."""

@@ -1,0 +1,1 @@
+"""How the larger answers are laid out, as blocks for `output` to print."""

@@ -1,0 +1,336 @@
+"""The table of nodes, its totals, and the same as data."""
+
+from collections.abc import Callable, Iterator
+from math import ceil
+from typing import Any, NamedTuple
+
+from kubectl_units.accounting import ledger
+from kubectl_units.accounting.ledger import Account, NodeAccount
+from kubectl_units.objects.node import Node
+from kubectl_units.output.report import GAP, Block, Column, Table, Text, headline, styled
+from kubectl_units.quantity import CPU, DISK, MEMORY, PODS, Units, plural
+from kubectl_units.reservations import causes
+from kubectl_units.reservations.check import CHECKED, Finding
+
+_GROUP_LABELS = {
+    "pool": (
+        "cloud.google.com/gke-nodepool",
+        "eks.amazonaws.com/nodegroup",
+        "karpenter.sh/nodepool",
+        "kubernetes.azure.com/agentpool",
+        "ibm-cloud.kubernetes.io/worker-pool-name",
+        "worker.gardener.cloud/pool",
+        "doks.digitalocean.com/node-pool",
+        "alibabacloud.com/nodepool-id",
+    ),
+    "zone": ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"),
+    "type": ("node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"),
+}
+_TITLES = {CPU: "CPU", MEMORY: "MEM", DISK: "DISK"}
+_DRIFTS_SHOWN = 10
+
+Cell = tuple[Column, Callable[[Any], str]]
+
+
+class Options(NamedTuple):
+    resource: str
+    wide: bool
+    labels: list[str]
+    group_by: str | None
+    usage: bool
+    kubelet: bool
+
+
+def _label(node: Node, key: str) -> str:
+    return next((node.labels[k] for k in (key, *_GROUP_LABELS.get(key, ())) if k in node.labels), "<none>")
+
+
+def percent(part: int | None, whole: int) -> str:
+    """Never 0% for something, nor 100% for less than all."""
+    if part is None or whole <= 0:
+        return "-"
+    value = (200 * part + whole) // (2 * whole)
+    return "<1%" if part > 0 == value else ">99%" if value == 100 and part < whole else f"{value}%"
+
+
+def drift_text(account: NodeAccount, resource: str, units: Units) -> str:
+    finding = account.findings[resource]
+    cause = causes.cause(resource, finding, account.capacity.get(resource, 0), account.actual.get(resource), units)
+    return f"{causes.describe(resource, finding, units)}: {cause}"
+
+
+def _amounts_data(account: Account) -> dict[str, Any]:
+    tally = account.tally
+    return {
+        "capacity": account.capacity,
+        "allocatable": account.allocatable,
+        "requested": tally and {**dict.fromkeys(account.allocatable, 0), **tally.requested},
+        "limits": tally and tally.limits,
+        "headroom": account.free,
+        "qos": tally and tally.qos,
+    }
+
+
+class NodeTable:
+    def __init__(self, accounts: list[NodeAccount], options: Options, units: Units) -> None:
+        self._accounts, self._options, self._units = accounts, options, units
+
+    def _free(self, resource: str) -> Callable[[Account], str]:
+        def cell(account: Account) -> str:
+            left = account.left(resource)
+            return styled(self._units.cell(resource, left), "bad" if left and left < 0 else "")
+
+        return cell
+
+    def _expected(self, account: NodeAccount, *, worded: bool = True) -> str:
+        resource = self._options.resource
+        finding = account.findings.get(resource)
+        if finding is None or finding.expected is None:
+            return "unknown" if finding else "-"
+        figure = self._units.cell(resource, account.capacity.get(resource, 0) - finding.expected)
+        if not worded:
+            return figure
+        return styled(f"{figure} DRIFT", "bad") if finding.verdict == "drift" else f"{figure} ok"
+
+    def _note(self, account: NodeAccount) -> str:
+        others = [
+            f"{_TITLES.get(name, name).lower()}-drift" for name in account.drifts if name != self._options.resource
+        ]
+        return styled(",".join(account.marks + others), "warn") if account.marks or others else ""
+
+    def _requested(self, account: Account) -> str:
+        resource = self._options.resource
+        requested, whole = account.requested(resource), account.allocatable.get(resource, 0)
+        figure = self._units.cell(resource, requested)
+        if requested is None or not whole:
+            return figure
+        return styled(f"{figure} ({percent(requested, whole)})", "warn" if requested * 10 >= whole * 9 else "")
+
+    def _kubelet_cells(self) -> Iterator[Cell]:
+        resource = self._options.resource
+
+        def part(*prefixes: str) -> Callable[[NodeAccount], str]:
+            def cell(account: NodeAccount) -> str:
+                hold = account.actual.get(resource)
+                total = sum(tier.amount for tier in hold.tiers if tier.label.startswith(prefixes)) if hold else 0
+                return self._units.cell(resource, total if account.facts else None)
+
+            return cell
+
+        yield Column("KUBE", True), part("kubeReserved")
+        yield Column("SYSTEM", True, "SYS"), part("systemReserved", "reservedSystemCPUs")
+        yield Column("EVICTION", True, "EVICT"), part("eviction")
+        yield (
+            Column("PIDS", True),
+            lambda a: f"{a.facts.running_pids}/{a.facts.max_pids}" if a.facts and a.facts.max_pids else "unknown",
+        )
+
+    def _cells(self, *, grouped: bool, plain: bool) -> Iterator[Cell]:
+        """`plain` keeps one figure to a cell, for spreadsheets and scripts."""
+        options, resource, cell = self._options, self._options.resource, self._units.cell
+        if not grouped:
+            yield Column("MODEL", spare=4), lambda a: a.provider.name if a.provider else "unknown"
+        yield Column("CAPACITY", True, "CAP", 6), lambda a: cell(resource, a.capacity.get(resource, 0))
+        yield Column("RESERVED", True, "RSVD"), lambda a: cell(resource, a.reserved(resource))
+        if options.kubelet and not grouped:
+            yield from self._kubelet_cells()
+        if not grouped:
+            yield Column("EXPECTED", plain), lambda a: self._expected(a, worded=not plain)
+            if plain:
+                yield Column("VERDICT"), lambda a: a.findings.get(resource, Finding("-")).verdict
+        yield (Column("ALLOCATABLE", True, "ALLOC", 3), lambda a: cell(resource, a.allocatable.get(resource, 0)))
+        yield (
+            Column("REQUESTED", True),
+            (lambda a: cell(resource, a.requested(resource))) if plain else self._requested,
+        )
+        yield Column("FREE", True), self._free(resource)
+        if options.usage:
+            for name in (MEMORY, CPU):
+                yield Column(f"{_TITLES[name]}-USED", True), lambda a, r=name: cell(r, (a.usage or {}).get(r))  # type: ignore[misc]
+        if options.wide:
+            yield (Column("LIMITS", True), lambda a: cell(resource, a.tally and a.tally.limits.get(resource, 0)))
+            yield (
+                Column("OVERCOMMIT", True),
+                lambda a: percent(a.tally and a.tally.limits.get(resource, 0), a.allocatable.get(resource, 0)),
+            )
+            yield (
+                Column("NO-LIMIT", True),
+                lambda a: str(a.tally.unbounded.get(resource, "-")) if a.tally else "unknown",
+            )
+        extended = sorted(
+            {name for a in self._accounts for name, value in a.capacity.items() if value} - {*CHECKED, PODS}
+        )
+        for name in (*CHECKED, *(name for name in extended if options.wide or name.endswith("/gpu"))):
+            if name != resource:
+                title = _TITLES.get(name) or name.rpartition("/")[2].upper()
+                yield (Column(f"{title}-FREE", True, title, 0 if name in (CPU, MEMORY) else 1), self._free(name))
+        if plain:
+            yield Column("PODS", True), lambda a: cell(PODS, a.requested(PODS))
+            yield Column("SLOTS", True), lambda a: str(a.allocatable.get(PODS, 0))
+            for qos in ("Guaranteed", "Burstable", "BestEffort"):
+                yield Column(qos.upper(), True), lambda a, q=qos: cell(PODS, a.tally and a.tally.qos[q])  # type: ignore[misc]
+        else:
+            yield Column("PODS", True), self._slots
+            yield (
+                Column("QOS G/B/BE", True, "G/B/BE", 2),
+                lambda a: "/".join(map(str, a.tally.qos.values())) if a.tally else "unknown",
+            )
+        if not grouped:
+            for key in options.labels:
+                yield Column(key.rpartition("/")[2].upper()), lambda a, k=key: _label(a.node, k)  # type: ignore[misc]
+            if plain or any(map(self._note, self._accounts)):
+                yield Column("NOTE"), self._note
+
+    @staticmethod
+    def _slots(account: Account) -> str:
+        left = account.left(PODS)
+        text = f"{account.tally.pods if account.tally else '?'}/{account.allocatable.get(PODS, 0)}"
+        return styled(text, "bad" if left is not None and left <= 0 else "")
+
+    def _groups(self) -> list[tuple[Account, list[NodeAccount], bool]]:
+        """Marked nodes are summed apart from the rest of their group."""
+        members: dict[tuple[str, bool], list[NodeAccount]] = {}
+        for account in self._accounts:
+            members.setdefault((_label(account.node, self._options.group_by or ""), bool(account.marks)), []).append(
+                account
+            )
+        return [(ledger.summed(name, found), found, marked) for (name, marked), found in sorted(members.items())]
+
+    def table(self, *, plain: bool = False) -> Table:
+        cells = list(self._cells(grouped=bool(self._options.group_by), plain=plain))
+        columns, makers = [column for column, _ in cells], [make for _, make in cells]
+        if not self._options.group_by:
+            return Table([Column("NAME"), *columns], [[a.name, *[make(a) for make in makers]] for a in self._accounts])
+        rows = []
+        for total, found, marked in self._groups():
+            drifting = sum(bool(account.drifts) for account in found)
+            notes = sorted({mark for account in found for mark in account.marks}) + [f"{drifting} drift"] * bool(
+                drifting
+            )
+            rows.append(
+                [
+                    total.name,
+                    str(len(found)),
+                    *[make(total) for make in makers],
+                    styled(",".join(notes), "warn" * marked),
+                ]
+            )
+        title = self._options.group_by.rpartition("/")[2].upper()
+        return Table([Column(title), Column("NODES", True), *columns, Column("NOTE")], rows)
+
+    def _room(self) -> str:
+        resource, units = self._options.resource, self._units
+        usable = [account for account in self._accounts if not account.marks]
+        nodes = plural(len(usable), "usable node")
+        if any(account.tally is None for account in self._accounts):
+            offered = units.of(resource, sum(account.allocatable.get(resource, 0) for account in usable))
+            return f"Free room is unknown, as the pods could not be read; {offered} is allocatable on {nodes}."
+        # An overcommitted node does not take room away from the others.
+        free = units.of(resource, sum(max(0, account.left(resource) or 0) for account in usable))
+        if (best := ledger.roomiest(usable, resource)) is None:
+            return f"{free} free on {nodes}; no pod that asks for any fits."
+        names = (resource, MEMORY if resource == CPU else CPU)
+        largest = " and ".join(units.text(name, max(0, best.left(name) or 0)) for name in names)
+        return f"{free} free on {nodes}; the largest pod that fits asks for {largest}."
+
+    def _check(self) -> Text:
+        total, drifting = len(self._accounts), sum(bool(account.drifts) for account in self._accounts)
+        unjudged = sum(all(f.verdict == "unknown" for f in account.findings.values()) for account in self._accounts)
+        rest = f"; {unjudged} could not be judged." if unjudged else "."
+        if drifting:
+            return headline(f"Drift on {drifting} of {plural(total, 'node')}{rest}", "bad")
+        return headline(
+            f"No drift on {total - unjudged} of {plural(total, 'node')}{rest}", "warn" if unjudged else "good"
+        )
+
+    def _footer(self, waiting: int) -> Iterator[Block]:
+        resource, units = self._options.resource, self._units
+        total = ledger.summed("", self._accounts)
+        yield Text(f"The main columns are {resource}. Memory and disk are in {units.label}, CPU in cores.")
+        figures = {
+            "capacity": total.capacity.get(resource, 0),
+            "reserved": total.reserved(resource),
+            "allocatable": total.allocatable.get(resource, 0),
+            "requested": total.requested(resource),
+        }
+        yield Text(f"In all: {', '.join(f'{units.cell(resource, value)} {word}' for word, value in figures.items())}.")
+        if best := ledger.roomiest(self._accounts, resource):
+            yield Text(f"The largest gap is on {best.name}.")
+        marked = [account for account in self._accounts if account.marks]
+        if marked and total.tally:
+            room = units.text(resource, sum(max(0, account.left(resource) or 0) for account in marked))
+            kinds = ", ".join(sorted({mark for account in marked for mark in account.marks}))
+            yield Text(f"Another {room} is free on {plural(len(marked), 'node')} that most pods cannot use ({kinds}).")
+        if waiting:
+            yield Text(f"{plural(waiting, 'pod')} without a node: `kubectl units why -A` explains.")
+        drifts = [(account, name) for account in self._accounts for name in account.drifts]
+        if shown := drifts if self._options.wide else drifts[:_DRIFTS_SHOWN]:
+            rows = [[account.name, drift_text(account, name, units)] for account, name in shown]
+            yield GAP
+            yield Table([Column("NODE"), Column("DRIFT")], rows, wrap_last=True)
+        if len(drifts) > len(shown):
+            yield Text(f"And {len(drifts) - len(shown):,} more (see -o wide).")
+
+    def blocks(self, notice: list[Text], waiting: int, *, checking: bool, filtered: bool) -> Iterator[Block]:
+        if not self._accounts:
+            yield headline("No node matches." if filtered else "The cluster has no nodes.")
+            return
+        yield self._check() if checking else headline(self._room())
+        yield from (*notice, GAP)
+        yield self.table()
+        yield GAP
+        yield from self._footer(waiting)
+
+    def _node_data(self, account: NodeAccount) -> dict[str, Any]:
+        findings = account.findings.items()
+        expected = {name: finding.expected for name, finding in findings}
+        data = {
+            "name": account.name,
+            "provider": account.provider.name if account.provider else None,
+            "marks": account.marks,
+            **_amounts_data(account),
+            "expected": expected,
+            "verdict": {name: finding.verdict for name, finding in findings},
+            "variant": {name: finding.variant for name, finding in findings if finding.variant},
+            "inferred": {name: f.hold.inferred for name, f in findings if f.hold and f.hold.inferred},
+            "drift": {
+                name: {"excess": finding.excess, "cause": drift_text(account, name, self._units)}
+                for name, finding in account.drifts.items()
+            },
+        }
+        if self._options.labels:
+            data["labels"] = {key: account.node.labels.get(key) for key in self._options.labels}
+        if self._options.usage:
+            data["usage"] = account.usage
+        if self._options.kubelet:
+            data["kubelet"] = _kubelet_data(account)
+        return data
+
+    def data(self) -> dict[str, Any]:
+        accounts = self._accounts
+        data: dict[str, Any] = {"nodes": list(map(self._node_data, accounts))}
+        data["totals"] = {
+            name: _amounts_data(ledger.summed("", (a for a in accounts if bool(a.marks) == marked)))
+            for name, marked in (("usable", False), ("marked", True))
+        }
+        if self._options.group_by:
+            data["groups"] = [
+                {"name": total.name, "marked": marked, "nodes": len(found), **_amounts_data(total)}
+                for total, found, marked in self._groups()
+            ]
+        return data
+
+
+def _kubelet_data(account: NodeAccount) -> dict[str, Any] | None:
+    if (facts := account.facts) is None:
+        return None
+    split: dict[str, dict[str, int]] = {"kubeReserved": {}, "systemReserved": {}, "eviction": {}}
+    for resource, hold in account.actual.items():
+        for tier in hold.tiers:
+            part = "eviction" if tier.is_eviction else tier.label if tier.label in split else "systemReserved"
+            split[part][resource] = ceil(tier.amount)
+    limit = facts.config.pod_pids_limit
+    return {
+        **split,
+        "pids": {"max": facts.max_pids, "running": facts.running_pids, "perPod": limit if limit > 0 else None},
+    }

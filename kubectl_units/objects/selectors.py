@@ -59,7 +59,9 @@ def with_own_values(
     """Merge matchLabelKeys (or mismatchLabelKeys, with NotIn); keys that the pod lacks are skipped."""
     if selector is None or not keys:
         return selector
-    own = tuple(Requirement(key, operator, (labels[key],)) for key in keys if key in labels)
+    # The API server has already done this for a real pod, with the labels that it had then.
+    merged = {requirement.key for requirement in selector.match_expressions if requirement.operator == operator}
+    own = tuple(Requirement(key, operator, (labels[key],)) for key in keys if key in labels and key not in merged)
     return LabelSelector(selector.match_labels, selector.match_expressions + own)
 
 

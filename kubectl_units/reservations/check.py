@@ -1,7 +1,7 @@
 """Holding a node's real reservation against what a model expects."""
 
 from functools import lru_cache
-from math import ceil
+from math import floor
 
 from msgspec import Struct
 
@@ -49,8 +49,9 @@ Priced = list[tuple[str, dict[str, list[tuple[int, Hold]]]]]
 
 
 def _priced(profiles: list[Profile]) -> Priced:
+    """Each hold with its total, rounded down because allocatable is rounded up."""
     return [
-        (profile.name, {name: [(ceil(hold.total), hold) for hold in holds] for name, holds in profile.holds.items()})
+        (profile.name, {name: [(floor(hold.total), hold) for hold in holds] for name, holds in profile.holds.items()})
         for profile in profiles
     ]
 

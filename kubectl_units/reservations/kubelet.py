@@ -4,7 +4,7 @@ import re
 import struct
 
 from kubectl_units.objects.usage import KubeletConfiguration
-from kubectl_units.quantity import CPU, DISK, MEMORY, PID, InvalidQuantity, Quantity, amount
+from kubectl_units.quantity import CPU, DISK, MEMORY, PID, Exact, InvalidQuantity, Quantity, amount, parse
 from kubectl_units.reservations.model import Hold, Machine, Profile, Tier
 
 _SIGNALS = {MEMORY: "memory.available", DISK: "nodefs.available"}
@@ -39,6 +39,11 @@ def _cpu_count(cpu_set: str) -> int:
     return len(cpus)
 
 
+def _exact(resource: str, value: Quantity) -> Exact:
+    """A reservation such as 0.3Gi is subtracted with its fraction of a byte."""
+    return parse(value) * (1000 if resource == CPU else 1)
+
+
 def holds(config: KubeletConfiguration, machine: Machine) -> dict[str, Hold]:
     defaults: dict[str, Quantity] = {
         "memory.available": "500Mi" if machine.windows else "100Mi",
@@ -51,7 +56,7 @@ def holds(config: KubeletConfiguration, machine: Machine) -> dict[str, Hold]:
     result = {}
     for resource, capacity in ((CPU, 0), (MEMORY, machine.mem_total), (DISK, machine.filesystem), (PID, 0)):
         settings = (("kubeReserved", config.kube_reserved), ("systemReserved", config.system_reserved))
-        tiers = [Tier(name, amount(resource, values[resource])) for name, values in settings if resource in values]
+        tiers = [Tier(name, _exact(resource, values[resource])) for name, values in settings if resource in values]
         if resource == CPU and config.reserved_system_cpus:
             cpus = config.reserved_system_cpus
             tiers = [Tier(f"reservedSystemCPUs ({cpus})", 1000 * _cpu_count(cpus))]

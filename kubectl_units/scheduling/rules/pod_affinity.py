@@ -16,7 +16,6 @@ Place = tuple[str, str]  # a topology key and its value
 class _Term:
     def __init__(self, term: AffinityTerm, owner: Pod, catalog: Catalog) -> None:
         self.key, self._term, self._catalog = term.topology_key, term, catalog
-        # The API server merges these keys into a real pod's selector; merging twice changes nothing.
         selector = selectors.with_own_values(term.label_selector, term.match_label_keys, owner.labels)
         self.selector = selectors.with_own_values(selector, term.mismatch_label_keys, owner.labels, "NotIn")
         self._listed = term.namespaces or (() if term.namespace_selector else (owner.namespace,))

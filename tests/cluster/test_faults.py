@@ -199,3 +199,22 @@ def test_a_slow_read_shows_progress_on_a_terminal(plane, cluster, tmp_path):
     assert b"waiting for nodes" in shown
     assert shown.endswith(b"\r\x1b[K")
     assert b"\x1b" not in done.stdout
+
+
+def test_live_cgroup_values_and_throttling(through, cluster):
+    """No container can run here, so the proxy stands in for the kubelet."""
+    labels = f'container="app",id="/kubepods/x",image="app",namespace="{cluster.namespace}",pod="p3"'
+    series = {"spec_cpu_shares": 2597, "spec_cpu_period": 100000, "spec_cpu_quota": 50000}
+    series |= {
+        "spec_memory_limit_bytes": "4.194304e+08",
+        "cpu_cfs_periods_total": 800,
+        "cpu_cfs_throttled_periods_total": 100,
+    }
+    text = "".join(f"container_{name}{{{labels}}} {value} 1767225600000\n" for name, value in series.items())
+
+    def kubelet(request):
+        request.answer(200, b'{"kubeletconfig": {}}' if "configz" in request.path else text.encode(), {})
+
+    (entry,) = json.loads(through(kubelet, "cgroups", "p3", "--kubelet", "-ojson", part="/proxy/").stdout)["containers"]
+    assert entry["live"] == {"cpu.weight": "100", "cpu.max": "50000 100000", "memory.max": "419430400"}
+    assert "Throttled in 12.5% of 800 periods" in through(kubelet, "cgroups", "p3", "--kubelet", part="/proxy/").stdout

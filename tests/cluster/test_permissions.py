@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 import yaml
 
-from tests.support import build
+from tests.support import build, proxy
 from tests.support.api import Refused, kubectl
 from tests.support.programs import ROOT, wait_for
 
@@ -127,3 +127,10 @@ def test_every_command_works_under_the_shipped_role_and_only_reads(plane, cluste
     assert {entry["verb"] for entry in ours} == {"list"}
     assert {entry["responseStatus"]["code"] for entry in ours if "responseStatus" in entry} == {200}
     assert config.read_bytes() == before
+
+
+def test_cluster_credentials_never_reach_prometheus(cluster):
+    with proxy.serve(lambda request: request.answer(401, b"", {})) as prometheus:
+        done = cluster.kubectl("units", "suggest", "-A", "--prometheus", prometheus.url)
+    assert "check --prometheus-token-file" in done.stderr
+    assert [request.headers["Authorization"] for request in prometheus.seen] == [None]

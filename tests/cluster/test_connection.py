@@ -281,7 +281,8 @@ def test_an_older_cluster_ca_on_python_3_13(plane, installed, tmp_path):
     openssl(tmp_path, "x509 -req -in s.csr -CA ca.crt -CAkey ca.key -set_serial 1 -extfile ext -out s.crt")
     python = programs.python("3.13")
     with proxy.in_front_of(plane, certificate=(tmp_path / "s.crt", tmp_path / "s.key")) as server:
-        strict = f"import ssl, urllib.request as r; r.urlopen('{server.url}', context=ssl.create_default_context(cafile='ca.crt'))"
+        context = "ssl.create_default_context(cafile='ca.crt')"
+        strict = f"import ssl, urllib.request as r; r.urlopen('{server.url}', context={context})"
         assert (
             b"CERTIFICATE_VERIFY_FAILED"
             in subprocess.run([python, "-c", strict], cwd=tmp_path, capture_output=True).stderr

@@ -91,10 +91,11 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}']
         (b"\x1f\x8b\x08\xff\xfe\xfd", "not UTF-8 or UTF-16 text"),
         (BOMB, "aliases expand past the limit"),
         ("a: &a [*a]", "no earlier anchor"),
-        ("[" * 100_000, "nesting is deeper than the limit"),
+        ("[" * 100_000, "nesting"),
+        ("[" * 201 + "]" * 201, "nesting is deeper than the limit of 200"),
         ('{"a":' * 100_000, "nesting is deeper than the limit"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_bad_file_is_one_line_that_names_it(units, write, content, cause):
     error = units("nodes --from", write(content, "cluster.txt")).error

@@ -96,7 +96,8 @@ def test_a_java_service_that_is_killed_hourly(lint):
     size = {"memory": "2000Mi"}
     finding = lint(size, size, status=killed, env=java(JAVA_TOOL_OPTIONS="-XX:MaxRAMPercentage=80.0 -Dkey=secret"))[0]
     assert finding["message"] == (
-        "was last killed for memory, with a limit of 2000Mi and a JVM heap of 1600Mi: only 400Mi is left outside the heap"
+        "was last killed for memory, with a limit of 2000Mi and a JVM heap of 1600Mi: "
+        "only 400Mi is left outside the heap"
     )
 
 

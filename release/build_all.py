@@ -66,8 +66,7 @@ def _archive(platform: str, wheel: Path) -> Path:
     targets = [f"--complete-platform={_target(*PLATFORMS[platform], minor)}" for minor in MINORS]
     archive = wheel.with_name(f"kubectl-units_{__version__}_{platform}.tar.gz")
     with tempfile.TemporaryDirectory() as folder:
-        # --venv unpacks once into the user's cache, so that later runs start like a pip install.
-        form = ("--venv", "--layout=packed", "--console-script=kubectl-units", "--no-emit-warnings")
+        form = ("--include-tools", "--layout=packed", "--console-script=kubectl-units", "--no-emit-warnings")
         locked = (f"--requirement={HERE / 'requirements.txt'}", "--no-transitive", "--no-build", "--use-pip-config")
         _run("pex", wheel, *targets, *form, *locked, f"--output-file={folder}/units.pex")
         shutil.copy(HERE / "kubectl-units", folder)

@@ -177,6 +177,9 @@ def test_blockers_and_first_fixes_agree_with_the_scheduler(api, live, write, rec
         time.sleep(0.5)  # for the scheduler's informers
         for index in range(PROBES_A_CLUSTER):
             pod, claims = shapes.probe(rng, f"probe-{seed}-{index}", nodes, other, pod_level=MINOR >= 34)
+            # Before 1.33 the scheduler overlooks a sidecar's host ports, which still clash on the node.
+            for init in pod["spec"].get("initContainers", []) if MINOR < 33 else ():
+                init.pop("ports", None)
             if claims:
                 api.create(*claims)
                 time.sleep(0.1)

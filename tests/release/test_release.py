@@ -35,7 +35,7 @@ def manifest(dist):
     return yaml.safe_load((dist / "units.yaml").read_text())
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def krew(dist, manifest, tmp_path_factory):
     """A home folder laid out as krew leaves it: the archive in a store, and a symlink on PATH."""
     home = tmp_path_factory.mktemp("home with spaces")
@@ -45,7 +45,7 @@ def krew(dist, manifest, tmp_path_factory):
     subprocess.run(["tar", "-xzf", dist / entry["uri"].rpartition("/")[2], "-C", home / "store"], check=True)
     (home / "bin" / "kubectl-units").symlink_to(home / "store" / entry["bin"])
     (home / "bin" / "kubectl").symlink_to(programs.kubernetes() / "kubectl")
-    for tool in ("readlink", "head"):
+    for tool in ("readlink", "head", "ln", "rm", "ldd" if sys.platform == "linux" else "otool"):
         (home / "bin" / tool).symlink_to(shutil.which(tool))
     return home
 
@@ -95,8 +95,12 @@ def test_the_archive_runs_through_krews_symlink(krew, units, version):
     # The live path loads the client and every compiled wheel.
     refused = run(krew, folder, f"nodes --server https://127.0.0.1:{programs.free_port()}")
     assert re.fullmatch("error: cannot list .*connection refused.*\n", refused.stderr)
-    made = (path.read_text() for path in krew.rglob("pyvenv.cfg"))
-    assert any(str(folder) in text for text in made)
+    interpreter = krew / "store" / "venv" / "bin" / "python"
+    assert interpreter.resolve().parent == folder
+    # As when the system's Python is upgraded.
+    interpreter.unlink()
+    interpreter.symlink_to("removed")
+    assert run(krew, folder, "--version").stdout == f"kubectl units {__version__}\n"
 
 
 def test_a_missing_or_old_python_is_named(krew, tmp_path):

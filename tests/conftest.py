@@ -20,9 +20,10 @@ def pytest_addoption(parser):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("UNITS_NO_SKIPS"):
+    # The published nodes are not ours to ship, so CI cannot install them.
+    if report.skipped and os.environ.get("UNITS_NO_SKIPS") and "corpus" not in item.fixturenames:
         report.outcome, report.longrepr = "failed", f"a skip is a failure here: {report.longrepr[2]}"
     return report
 

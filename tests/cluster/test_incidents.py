@@ -1,10 +1,12 @@
 """On-call situations, on the real scheduler and controllers, each with the figure that ends it."""
 
+import re
+
 import pytest
 
 from tests.support import build
 from tests.support.build import GI, HOSTNAME, MI, ZONE
-from tests.support.programs import wait_for
+from tests.support.programs import ROOT, wait_for
 
 
 @pytest.fixture
@@ -252,3 +254,15 @@ def test_waiting_replicas_are_grouped_and_gates_are_named(api, live):
     assert result.first == "5 pods in 2 groups: 4 too-big, 1 gated."
     assert "held is held by scheduling gate example.invalid/queue" in result.out
     assert len(live("why -o json").json["pods"]) == 5
+
+
+def test_the_runbooks_command_saves_all_that_why_needs(api, live, units, write):
+    api.create(build.node("a", zone="zone-a"), build.node("b", {"memory": "1Gi"}, zone="zone-b"))
+    api.create(build.named("CSINode", "b", spec={"drivers": []}), *build.bound("data", at=(build.ZONE, "zone-b")))
+    api.create(build.pod("db", {"memory": "2Gi"}, volumes=build.mounts("data")))
+    api.outcome("db")
+    command = re.search("kubectl (get .*) > cluster.json", (ROOT / "docs" / "runbook.md").read_text())[1]
+    path = write(api.kubectl(*command.split(), check=True).stdout)
+    (saved,), (expected,) = (run.json["pods"] for run in (units("why db -o json --from", path), live("why db -o json")))
+    assert (saved["verdict"], saved["unchecked"]) == ("too-big", [])
+    assert (saved["nodes"], saved["fixes"]) == (expected["nodes"], expected["fixes"])

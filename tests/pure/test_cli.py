@@ -3,8 +3,6 @@
 import ast
 import csv
 import json
-import os
-import pty
 import subprocess
 import sys
 
@@ -17,6 +15,7 @@ from kubectl_units import __version__, commands
 from kubectl_units.output import formats
 from kubectl_units.output.report import Report
 from tests.support import build
+from tests.support.manual import on_terminal
 from tests.support.programs import ROOT
 
 EVERY = ["nodes --demo", "nodes pool-b-1 --demo", "pods --demo", "pods cache-0 --demo", "why --demo", "lint --demo"]
@@ -124,13 +123,6 @@ def test_cluster_text_stays_text(saved):
         assert "cmd\\|" in outputs["markdown"]
         assert " <img" not in outputs["markdown"]
     assert saved("pods -o json", *objects).json["pods"][0]["name"] == hostile
-
-
-def on_terminal(words, **env):
-    ours, theirs = pty.openpty()
-    subprocess.run([sys.executable, "-m", "kubectl_units", *words.split()], stdout=theirs, env=env, cwd=ROOT)
-    os.close(theirs)
-    return os.read(ours, 1 << 16).decode()
 
 
 def test_colour_and_wrapping_are_for_terminals_only():

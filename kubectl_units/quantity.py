@@ -28,6 +28,7 @@ class InvalidQuantity(ValueError):
     """Text that the API server would refuse, or that is past our limits."""
 
 
+@lru_cache(maxsize=256, typed=True)
 def _nanos(quantity: Quantity) -> int:
     text = str(quantity).strip()
     if len(text) > MAX_LENGTH:

@@ -23,7 +23,8 @@ from kubectl_units.objects.pod import Pod
 _F = descriptor_pb2.FieldDescriptorProto
 _SCALARS = {str: _F.TYPE_STRING, int: _F.TYPE_INT64, bool: _F.TYPE_BOOL}
 # Bounds memory on clusters where no two pods are alike.
-_CACHE_ENTRIES = 4096
+_CACHE_BYTES = 4 << 20
+_ENTRY_OVERHEAD = 200
 
 
 class _Field(NamedTuple):
@@ -114,6 +115,7 @@ class _Built(dict[bytes, Any]):
         known[layout.name] = self
         message = classes(layout)
         self._parse, self._build = message.FromString, layout.build
+        self._held = 0
         self._plan: dict[object, tuple[str, Callable[[Any], Any] | None]] = {}
         for field in layout.fields:
             convert: Callable[[Any], Any] | None = tuple if field.repeated else None
@@ -137,7 +139,9 @@ class _Built(dict[bytes, Any]):
                 values[name] = value
             else:
                 values.update(value)
-        if len(self) >= _CACHE_ENTRIES:
+        self._held += len(raw) + _ENTRY_OVERHEAD
+        if self._held > _CACHE_BYTES:
+            self._held = 0
             self.clear()
         built = self[raw] = self._build(**values)
         return built

@@ -12,6 +12,7 @@ from kubectl_units.objects.workload import Workload
 from kubectl_units.output.report import Report
 from kubectl_units.quantity import CPU, MEMORY, Amounts, quantities
 from kubectl_units.scheduling import packing
+from kubectl_units.scheduling.evacuation import evacuate
 from kubectl_units.scheduling.state import Cluster
 from kubectl_units.views.fitting import Fitting
 
@@ -113,7 +114,7 @@ def run(session: Session) -> Report:
     if cluster.pods_unknown:
         raise UnitsError(f"free room is unknown: {cluster.pods_unknown}")
     removed = _removed(session, cluster)
-    evacuation = packing.evacuate(cluster, removed) if removed else None
+    evacuation = evacuate(cluster, removed) if removed else None
     packed = None
     if planned:
         quota = 0 if planned.refusals else min((charge.room for charge in planned.charges), default=None)

@@ -1,7 +1,7 @@
 """`why`: why a pod is not scheduled, and the smallest change that fixes it."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 
 import msgspec
 from msgspec.structs import replace
@@ -55,6 +55,21 @@ def _likeness(pod: Pod) -> bytes:
     )
 
 
+def _last_message(pod: Pod, events: Callable[[], list[Event]]) -> tuple[str, str]:
+    """What the scheduler said, and when."""
+    scheduled = condition(pod.status.conditions, "PodScheduled")
+    if not (scheduled and scheduled.message):
+        return "", ""
+    # The condition's time is that of the first failure; an event has that of the latest.
+    same = (
+        event.last_seen
+        for event in events()
+        if (event.namespace, event.involved_object.name) == (pod.namespace, pod.name)
+        and scheduled.message.startswith(event.message.removesuffix(" ..."))
+    )
+    return scheduled.message, max(next(same, ""), scheduled.last_transition_time or "")
+
+
 class _Inquiry:
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -73,24 +88,20 @@ class _Inquiry:
             return explain.without_nodes(pod, str(self._cluster), session.units)
         return explain.explain(pod, self._cluster, with_usage=session.args.usage)
 
-    def events(self, namespace: str | None, reason: str, name: str = "") -> list[Event]:
-        """The newest first. Events only add detail, so they may be forbidden."""
+    def events(self, namespace: str | None, reason: str, name: str = "") -> Callable[[], list[Event]]:
+        """Starts a read, whose result has the newest first. Events only add detail, so they may be forbidden."""
         fields = f"reason={reason}" + f",involvedObject.name={name}" * bool(name)
-        try:
-            found = list(self._session.source.listing(Event, namespace, fields=fields))
-        except Unavailable:
-            return []
-        found = [event for event in found if event.reason == reason and name in ("", event.involved_object.name)]
-        return sorted(found, key=lambda event: event.last_seen, reverse=True)
+        reading = self._session.source.listing(Event, namespace, fields=fields)
 
-    def _with_message(self, answer: Answer) -> Answer:
-        pod = answer.pods[0]
-        if (scheduled := condition(pod.status.conditions, "PodScheduled")) and scheduled.message:
-            # The condition's time is that of the first failure; an event has that of the latest.
-            events = self.events(pod.namespace, "FailedScheduling", pod.name)
-            same = (e.last_seen for e in events if scheduled.message.startswith(e.message.removesuffix(" ...")))
-            answer.said, answer.said_at = (scheduled.message, max(next(same, ""), scheduled.last_transition_time or ""))
-        return answer
+        @cache
+        def finish() -> list[Event]:
+            try:
+                found = [e for e in reading if e.reason == reason and name in ("", e.involved_object.name)]
+            except Unavailable:
+                return []
+            return sorted(found, key=lambda event: event.last_seen, reverse=True)
+
+        return finish
 
     def pods(self, pods: list[Pod]) -> Iterator[Answer]:
         groups: dict[bytes, list[Pod]] = {}
@@ -99,8 +110,13 @@ class _Inquiry:
                 yield Answer(done, [pod])
             else:
                 groups.setdefault(_likeness(pod), []).append(pod)
+        if not groups:
+            return
+        first = next(iter(groups.values()))[0]
+        namespace, name = (first.namespace, first.name) if len(groups) == 1 else (self._session.namespace, "")
+        events = self.events(namespace, "FailedScheduling", name)
         for twins in groups.values():
-            yield self._with_message(Answer(self._explain(twins[0]), twins))
+            yield Answer(self._explain(twins[0]), twins, "", *_last_message(twins[0], events))
 
     def planned(self, source: Pod | Workload, live: list[Pod], missing: int = 1, said: str = "") -> Answer:
         session = self._session
@@ -122,7 +138,7 @@ class _Inquiry:
         failure = condition(creator.status.conditions, "ReplicaFailure")
         if failure or creator.PLURAL in ("replicasets", "deployments"):
             return failure.message if failure and failure.status == "True" else ""
-        events = self.events(creator.namespace, "FailedCreate", creator.name)
+        events = self.events(creator.namespace, "FailedCreate", creator.name)()
         return next((event.message for event in events if event.involved_object.kind == type(creator).__name__), "")
 
     def workload(self, workload: Workload) -> list[Answer]:
@@ -146,7 +162,7 @@ class _Inquiry:
 
 def _nothing_waits(session: Session, inquiry: _Inquiry) -> list[Block]:
     blocks: list[Block] = [headline(f"No pod is waiting for a node in {session.scope}.", "good")]
-    refused = {event.involved_object: None for event in inquiry.events(session.namespace, "FailedCreate")}
+    refused = {event.involved_object: None for event in inquiry.events(session.namespace, "FailedCreate")()}
     for owner in list(refused)[:5]:
         command = f"kubectl units why {owner.kind.lower()}/{owner.name} -n {owner.namespace}"
         blocks.append(Text(f"{owner.kind}/{owner.name} recently failed to create a pod: see `{command}`."))

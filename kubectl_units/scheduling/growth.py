@@ -31,12 +31,11 @@ def _would_fit(trial: Trial, model: Host, allocatable: Amounts) -> bool:
     cluster, host = trial.cluster, Host(_twin(model, allocatable))
     if host.name in cluster.hosts:
         return False
-    cluster.hosts[host.name] = host
-    try:
-        with trial.changed([bound_to(pod, host.name) for pod in model.pods if is_resident(pod)], 1):
-            return Trial(trial.pod, cluster).allows(host)
-    finally:
-        del cluster.hosts[host.name]
+    with (
+        cluster.with_host(host),
+        trial.changed([bound_to(pod, host.name) for pod in model.pods if is_resident(pod)], 1),
+    ):
+        return Trial(trial.pod, cluster).allows(host)
 
 
 def _models(trial: Trial, blockers: dict[str, list[Blocker]]) -> Iterator[Host]:

@@ -1,4 +1,4 @@
-"""How many more replicas fit, and whether the pods of lost nodes find a place first."""
+"""How many more replicas fit."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -7,12 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kubectl_units.objects.pod import Pod
-from kubectl_units.quantity import CPU, MEMORY
 from kubectl_units.scheduling.claims import has_claims
 from kubectl_units.scheduling.filters import CountingFilter
-from kubectl_units.scheduling.moves import unbound
 from kubectl_units.scheduling.rules import node_affinity, resources
-from kubectl_units.scheduling.state import Cluster, Host, bound_to, demand, is_resident
+from kubectl_units.scheduling.state import Cluster, Host
 from kubectl_units.scheduling.trial import Trial
 
 QUOTA = "ResourceQuota"
@@ -34,12 +32,6 @@ class Packing(Struct):
     @property
     def replicas(self) -> int:
         return sum(share.replicas for share in self.shares.values())
-
-
-class Evacuation(Struct):
-    displaced: list[Pod]
-    stranded: list[Pod]
-    unchecked: list[str]
 
 
 def _upper_bound(trial: Trial, host: Host) -> Share:
@@ -116,39 +108,3 @@ def pack(pod: Pod, cluster: Cluster, *, quota: int | None = None, removed: Colle
                     Share(placed[name], rule.rule, rule.details(host)[0]) if rule else Share(placed[name], QUOTA)
                 )
     return Packing(shares, trial.unchecked)
-
-
-def evacuate(cluster: Cluster, removed: Collection[str]) -> Evacuation:
-    """Move the pods of some nodes to the others, by priority and then the largest first.
-
-    The emptied nodes stay in the cluster, as drained or dead ones do, and still hold a spread's minimum down.
-    """
-    leaving = [pod for name in removed for pod in cluster.hosts[name].pods if not is_resident(pod)]
-    for pod in leaving:
-        cluster.count(pod, -1)
-    displaced = sorted((pod for pod in leaving if not pod.terminating), key=lambda pod: pod.path)
-    groups: dict[object, list[Pod]] = {}
-    for pod in displaced:
-        groups.setdefault(pod.path if has_claims(pod) else id(pod.memo), []).append(pod)
-    pending = sorted(
-        groups.values(),
-        key=lambda pods: (-pods[0].spec.priority, -demand(pods[0]).get(MEMORY, 0), -demand(pods[0]).get(CPU, 0)),
-    )
-    hosts = [host for name, host in cluster.hosts.items() if name not in removed]
-    unchecked: dict[str, None] = {}
-    turn, progress = 0, True
-    # A pod may want the company of one that comes later, so go round again while any finds a place.
-    while progress:
-        progress = False
-        for pods in pending:
-            trial = Trial(unbound(pods[0]), cluster)
-            unchecked.update(dict.fromkeys(trial.unchecked))
-            while pods:
-                order = ((turn + step) % len(hosts) for step in range(len(hosts)))
-                index = next((index for index in order if trial.allows(hosts[index])), None)
-                if index is None:
-                    break
-                trial.count(bound_to(replace(trial.pod, metadata=pods.pop(0).metadata), hosts[index].name), 1)
-                turn, progress = index + 1, True
-        pending = [pods for pods in pending if pods]
-    return Evacuation(displaced, [pod for pods in pending for pod in pods], list(unchecked))

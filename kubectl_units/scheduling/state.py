@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -53,7 +56,25 @@ class Host:
         return self.allocatable.get(resource, 0) - self.resident_demand.get(resource, 0)
 
     def has_room(self, needs: Amounts) -> bool:
-        return all(self.free.get(name, 0) >= value for name, value in needs.items())
+        for name, value in needs.items():  # noqa: SIM110 (a generator takes three times as long)
+            if self.free.get(name, 0) < value:
+                return False
+        return True
+
+
+class Topology(NamedTuple):
+    domain_of: dict[str, str]  # by node name
+    domains: list[str]
+
+    @classmethod
+    def of(cls, domain_of: dict[str, str]) -> "Topology":
+        return cls(domain_of, sorted(set(domain_of.values())))
+
+
+def _reach(pod: Pod) -> str | None:
+    """The one namespace that a pod's anti-affinity applies to, if it names no others."""
+    terms = pod.spec.affinity.pod_anti_affinity.required
+    return None if any(term.namespaces or term.namespace_selector for term in terms) else pod.namespace
 
 
 class Cluster:
@@ -71,7 +92,8 @@ class Cluster:
         self.pods_unknown: Unavailable | None = None
         # Replicas share a memo, so a selector is matched once for all of them.
         self._shapes: dict[str, dict[int, list[Pod]]] = defaultdict(dict)
-        self._repellers: dict[int, list[Pod]] = {}
+        self._repellers: dict[str | None, dict[int, list[Pod]]] = defaultdict(dict)
+        self._topologies: dict[tuple[str, ...], Topology] = {}
         self.lowest_priority = 0
         try:
             for pod in pods:
@@ -90,7 +112,7 @@ class Cluster:
             shapes[key] = []
             self.lowest_priority = min(self.lowest_priority, pod.spec.priority)
             if pod.spec.affinity.pod_anti_affinity.required:
-                self._repellers[key] = shapes[key]
+                self._repellers[_reach(pod)][key] = shapes[key]
         if sign > 0:
             host.pods.append(pod)
             shapes[key].append(pod)
@@ -99,7 +121,7 @@ class Cluster:
             shapes[key].remove(pod)
             if not shapes[key]:
                 del shapes[key]
-                self._repellers.pop(key, None)
+                self._repellers[_reach(pod)].pop(key, None)
 
     def require_pods(self) -> None:
         """For rules that cannot be judged without the other pods."""
@@ -117,6 +139,24 @@ class Cluster:
                 if wanted(replicas[0]):
                     yield from replicas
 
-    def repellers(self) -> Iterable[list[Pod]]:
-        """The bound pods that have required anti-affinity, with replicas together."""
-        return self._repellers.values()
+    def repellers(self, namespace: str) -> Iterable[list[Pod]]:
+        """The bound pods whose required anti-affinity may reach into a namespace, with replicas together."""
+        return chain(self._repellers[namespace].values(), self._repellers[None].values())
+
+    def topology(self, key: str, keys: Iterable[str]) -> Topology:
+        """By one label, over the nodes that have all of some labels."""
+        wanted = (key, *sorted(keys))
+        if wanted not in self._topologies:
+            hosts = (host for host in self.hosts.values() if all(name in host.labels for name in wanted))
+            self._topologies[wanted] = Topology.of({host.name: host.labels[key] for host in hosts})
+        return self._topologies[wanted]
+
+    @contextmanager
+    def with_host(self, host: Host) -> Iterator[None]:
+        known, self._topologies = self._topologies, {}
+        self.hosts[host.name] = host
+        try:
+            yield
+        finally:
+            del self.hosts[host.name]
+            self._topologies = known

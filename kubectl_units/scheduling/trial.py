@@ -72,4 +72,7 @@ class Trial:
         return found
 
     def allows(self, host: Host) -> bool:
-        return host.has_room(self.needs) and not self.blockers(host)
+        """The same answer as `blockers` gives, without the cost of wording it."""
+        if host.nominated or self.named is not None:
+            return host.has_room(self.needs) and not self.blockers(host)
+        return all(rule.allows(host) for rule in self.filters)

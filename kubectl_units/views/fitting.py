@@ -11,6 +11,7 @@ from kubectl_units.accounting.templates import Planned
 from kubectl_units.output.report import GAP, Block, Column, Table, Text, headline
 from kubectl_units.quantity import PODS, Units, plural
 from kubectl_units.scheduling import packing, wording
+from kubectl_units.scheduling.evacuation import Evacuation
 from kubectl_units.scheduling.filters import Blocker
 from kubectl_units.scheduling.rules import RULES
 
@@ -25,7 +26,7 @@ class Fitting(Struct):
     planned: Planned | None
     title: str
     packed: packing.Packing | None
-    evacuation: packing.Evacuation | None
+    evacuation: Evacuation | None
     removed: list[str]
     wanted: int | None
     units: Units
@@ -76,7 +77,7 @@ class Fitting(Struct):
         )
         yield from map(Text, (f"Each asks for {size}.", *planned.notes))
 
-    def _survival(self, evacuation: packing.Evacuation) -> Iterator[Text]:
+    def _survival(self, evacuation: Evacuation) -> Iterator[Text]:
         lost = self.removed[0] if len(self.removed) == 1 else plural(len(self.removed), "node")
         displaced = plural(len(evacuation.displaced), "displaced pod")
         if evacuation.stranded:

@@ -9,6 +9,10 @@ from kubectl_units.scheduling.state import Cluster, Host
 RULE = "NodeAffinity"
 
 
+def is_choosy(pod: Pod) -> bool:
+    return bool(pod.spec.node_selector or pod.spec.affinity.node_affinity.required)
+
+
 def selects(pod: Pod, host: Host) -> bool:
     spec = pod.spec
     return spec.node_selector.items() <= host.labels.items() and selectors.node_matches(
@@ -57,4 +61,4 @@ class _Affinity(Filter):
 
 
 def prepare(pod: Pod, cluster: Cluster) -> Filter | None:
-    return _Affinity(pod) if pod.spec.node_selector or pod.spec.affinity.node_affinity.required else None
+    return _Affinity(pod) if is_choosy(pod) else None

@@ -49,7 +49,7 @@ class _Affinity(CountingFilter):
         terms = self._wanted + self._shunned
         namespaces = {name for name in cluster.namespaces if any(term.covers(name) for term in terms)}
         others = list(cluster.pods_like(sorted(namespaces), self._effects))
-        for replicas in cluster.repellers():
+        for replicas in cluster.repellers(pod.namespace):
             if replicas[0].namespace not in namespaces and self._effects(replicas[0]):
                 others += replicas
         for other in others:

@@ -1,39 +1,52 @@
 """Topology spread: a domain may not get more than maxSkew ahead of the emptiest one."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 
 from kubectl_units.objects import selectors
 from kubectl_units.objects.meta import LabelSelector
 from kubectl_units.objects.pod import Pod, Spread
 from kubectl_units.scheduling.filters import CountingFilter, Filter
-from kubectl_units.scheduling.rules.node_affinity import selects
+from kubectl_units.scheduling.rules.node_affinity import is_choosy, selects
 from kubectl_units.scheduling.rules.taints import untolerated
-from kubectl_units.scheduling.state import Cluster, Host
+from kubectl_units.scheduling.state import Cluster, Host, Topology
 
 RULE = "PodTopologySpread"
 _DOMAINS_SHOWN = 6
+_EVERYTHING = LabelSelector()
 
 
 def hard_constraints(pod: Pod) -> list[Spread]:
     return [found for found in pod.spec.topology_spread_constraints if found.when_unsatisfiable == "DoNotSchedule"]
 
 
+def _eligible(pod: Pod, constraint: Spread, cluster: Cluster) -> Topology:
+    """Full, cordoned and (by default) tainted nodes stay eligible, and hold the minimum down."""
+    topology = cluster.topology(constraint.topology_key, (found.topology_key for found in hard_constraints(pod)))
+    by_labels = constraint.node_affinity_policy == "Honor" and is_choosy(pod)
+    by_taints = constraint.node_taints_policy == "Honor"
+    if not (by_labels or by_taints):
+        return topology
+    return Topology.of(
+        {
+            name: domain
+            for name, domain in topology.domain_of.items()
+            if (not by_labels or selects(pod, cluster.hosts[name]))
+            and not (by_taints and untolerated(pod, cluster.hosts[name].node))
+        }
+    )
+
+
 class Domains:
     """The count of matching pods in each domain of one constraint."""
 
-    def __init__(self, pod: Pod, constraint: Spread, hosts: list[Host], cluster: Cluster) -> None:
+    def __init__(self, pod: Pod, constraint: Spread, cluster: Cluster) -> None:
         self.constraint, self.key, self._pod = constraint, constraint.topology_key, pod
         self._selector = selectors.with_own_values(constraint.label_selector, constraint.match_label_keys, pod.labels)
         self._own = int(selectors.matches(self._selector, pod.labels))
         self._counts_replicas = self._counts(pod)
-        # Full, cordoned and (by default) tainted nodes stay eligible, and hold the minimum down.
-        self._domain_of = {
-            host.name: host.labels[self.key]
-            for host in hosts
-            if (constraint.node_affinity_policy != "Honor" or selects(pod, host))
-            and (constraint.node_taints_policy != "Honor" or not untolerated(pod, host.node))
-        }
-        self._count = dict.fromkeys(sorted(self._domain_of.values()), 0)
+        self._domain_of, domains = _eligible(pod, constraint, cluster)
+        self._count = dict.fromkeys(domains, 0)
         for other in cluster.pods_like([pod.namespace], self._counts):
             if other.node in self._domain_of:
                 self._count[self._domain_of[other.node]] += 1
@@ -45,7 +58,7 @@ class Domains:
         return (
             other.namespace == self._pod.namespace
             and not other.terminating
-            and self._selector != LabelSelector()  # upstream counts nothing for an empty selector
+            and self._selector != _EVERYTHING  # upstream counts nothing for an empty selector
             and selectors.matches(self._selector, other.labels)
         )
 
@@ -59,8 +72,11 @@ class Domains:
             if before + sign < self._lowest or not self._levels[self._lowest]:
                 self._lowest += sign
 
+    def skew_in(self, domain: str) -> int:
+        return self._count.get(domain, 0) + self._own - (0 if self._too_few else self._lowest)
+
     def skew(self, host: Host) -> int:
-        return self._count.get(host.labels[self.key], 0) + self._own - (0 if self._too_few else self._lowest)
+        return self.skew_in(host.labels[self.key])
 
     def evidence(self, host: Host) -> str:
         domain = host.labels[self.key]
@@ -77,10 +93,11 @@ class Spreading(CountingFilter):
     rule = RULE
 
     def __init__(self, pod: Pod, cluster: Cluster) -> None:
-        constraints = hard_constraints(pod)
-        keys = {constraint.topology_key for constraint in constraints}
-        hosts = [host for host in cluster.hosts.values() if keys <= host.labels.keys()]
-        self.domains = [Domains(pod, constraint, hosts, cluster) for constraint in constraints]
+        self.domains = [Domains(pod, constraint, cluster) for constraint in hard_constraints(pod)]
+
+    def closes(self, values: Callable[[str], Iterable[str]]) -> bool:
+        """Whether one constraint rules out all of the given values of its key."""
+        return any(all(d.skew_in(value) > d.constraint.max_skew for value in values(d.key)) for d in self.domains)
 
     def update(self, other: Pod, host: Host, sign: int) -> None:
         for domains in self.domains:

@@ -15,10 +15,10 @@ from kubectl_units.objects.meta import Part
 from kubectl_units.objects.node import Node
 from kubectl_units.objects.pod import Pod
 from kubectl_units.objects.usage import NodeMetrics
-from kubectl_units.output.report import Report
+from kubectl_units.output.report import Block, Report
 from kubectl_units.quantity import CPU, DISK, MEMORY, PODS, plural
 from kubectl_units.reservations.providers import ALIASES, PROVIDERS
-from kubectl_units.views import node_detail, node_table
+from kubectl_units.views import node_data, node_detail, node_summary, node_table
 
 EXAMPLES = ("--demo", "pool-a-1 --demo", "--group-by zone --sort-by free", "--over 90 --resource cpu", "--check")
 
@@ -145,17 +145,17 @@ def run(session: Session) -> Report:
     options = node_table.Options(
         args.resource, session.wide, args.label_columns, args.group_by, args.usage, args.kubelet
     )
-    view = node_table.NodeTable(accounts, options, session.units)
-    notice = session.partial_notice()
+    notice, units = session.partial_notice(), session.units
 
-    def blocks() -> Any:
+    def blocks() -> Iterable[Block]:
         if args.names:
-            return node_detail.blocks(accounts, list(pods), args.resource, notice, session.units)
-        return view.blocks(notice, waiting, checking=args.check, filtered=bool(args.selector) or args.over is not None)
+            return node_detail.blocks(accounts, list(pods), args.resource, notice, units)
+        filtered = bool(args.selector) or args.over is not None
+        return node_summary.blocks(accounts, options, units, notice, waiting, checking=args.check, filtered=filtered)
 
     return Report(
-        view.data,
+        lambda: node_data.data(accounts, options, units),
         blocks,
-        lambda: view.table(plain=args.output == "csv"),
+        lambda: node_table.NodeTable(accounts, options, units).table(plain=args.output == "csv"),
         _status(accounts, session) if args.check else 0,
     )

@@ -35,7 +35,6 @@ class WorkloadSpec(Fields):
     parallelism: int = 1
     completions: int | None = None
     suspend: bool = False
-    paused: bool = False
     selector: LabelSelector | None = None
     template: Template = Template()
     job_template: JobTemplate = JobTemplate()

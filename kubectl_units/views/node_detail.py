@@ -8,7 +8,7 @@ from kubectl_units.objects.pod import Pod
 from kubectl_units.output.report import GAP, Block, Column, Table, Text, Verbatim, headline, styled
 from kubectl_units.quantity import CPU, DISK, MEMORY, PID, PODS, Exact, Units, plural
 from kubectl_units.reservations import check
-from kubectl_units.views.node_table import drift_text
+from kubectl_units.views.node_summary import drift_text
 
 _BAR_WIDTH = 50
 _RESERVERS_SHOWN = 5

@@ -1,15 +1,13 @@
-"""The table of nodes, its totals, and the same as data."""
+"""The table of nodes."""
 
 from collections.abc import Callable, Iterator
-from math import ceil
 from typing import Any, NamedTuple
 
 from kubectl_units.accounting import ledger
 from kubectl_units.accounting.ledger import Account, NodeAccount
 from kubectl_units.objects.node import Node
-from kubectl_units.output.report import GAP, Block, Column, Table, Text, headline, styled
-from kubectl_units.quantity import CPU, DISK, MEMORY, PODS, Units, plural
-from kubectl_units.reservations import causes
+from kubectl_units.output.report import Column, Table, styled
+from kubectl_units.quantity import CPU, DISK, MEMORY, PODS, Units
 from kubectl_units.reservations.check import CHECKED, Finding
 
 _GROUP_LABELS = {
@@ -27,7 +25,6 @@ _GROUP_LABELS = {
     "type": ("node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"),
 }
 _TITLES = {CPU: "CPU", MEMORY: "MEM", DISK: "DISK"}
-_DRIFTS_SHOWN = 10
 
 Cell = tuple[Column, Callable[[Any], str]]
 
@@ -53,22 +50,12 @@ def percent(part: int | None, whole: int) -> str:
     return "<1%" if part > 0 == value else ">99%" if value == 100 and part < whole else f"{value}%"
 
 
-def drift_text(account: NodeAccount, resource: str, units: Units) -> str:
-    finding = account.findings[resource]
-    cause = causes.cause(resource, finding, account.capacity.get(resource, 0), account.actual.get(resource), units)
-    return f"{causes.describe(resource, finding, units)}: {cause}"
-
-
-def _amounts_data(account: Account) -> dict[str, Any]:
-    tally = account.tally
-    return {
-        "capacity": account.capacity,
-        "allocatable": account.allocatable,
-        "requested": tally and {**dict.fromkeys(account.allocatable, 0), **tally.requested},
-        "limits": tally and tally.limits,
-        "headroom": account.free,
-        "qos": tally and tally.qos,
-    }
+def groups(accounts: list[NodeAccount], key: str) -> list[tuple[Account, list[NodeAccount], bool]]:
+    """Each group's total and members, and whether they are marked: those are summed apart from the rest."""
+    members: dict[tuple[str, bool], list[NodeAccount]] = {}
+    for account in accounts:
+        members.setdefault((_label(account.node, key), bool(account.marks)), []).append(account)
+    return [(ledger.summed(name, found), found, marked) for (name, marked), found in sorted(members.items())]
 
 
 class NodeTable:
@@ -187,150 +174,17 @@ class NodeTable:
         text = f"{account.tally.pods if account.tally else '?'}/{account.allocatable.get(PODS, 0)}"
         return styled(text, "bad" if left is not None and left <= 0 else "")
 
-    def _groups(self) -> list[tuple[Account, list[NodeAccount], bool]]:
-        """Marked nodes are summed apart from the rest of their group."""
-        members: dict[tuple[str, bool], list[NodeAccount]] = {}
-        for account in self._accounts:
-            members.setdefault((_label(account.node, self._options.group_by or ""), bool(account.marks)), []).append(
-                account
-            )
-        return [(ledger.summed(name, found), found, marked) for (name, marked), found in sorted(members.items())]
-
     def table(self, *, plain: bool = False) -> Table:
         cells = list(self._cells(grouped=bool(self._options.group_by), plain=plain))
         columns, makers = [column for column, _ in cells], [make for _, make in cells]
         if not self._options.group_by:
             return Table([Column("NAME"), *columns], [[a.name, *[make(a) for make in makers]] for a in self._accounts])
         rows = []
-        for total, found, marked in self._groups():
-            drifting = sum(bool(account.drifts) for account in found)
-            notes = sorted({mark for account in found for mark in account.marks}) + [f"{drifting} drift"] * bool(
-                drifting
-            )
-            rows.append(
-                [
-                    total.name,
-                    str(len(found)),
-                    *[make(total) for make in makers],
-                    styled(",".join(notes), "warn" * marked),
-                ]
-            )
+        for total, found, marked in groups(self._accounts, self._options.group_by):
+            notes = sorted({mark for account in found for mark in account.marks})
+            if drifting := sum(bool(account.drifts) for account in found):
+                notes.append(f"{drifting} drift")
+            note = styled(",".join(notes), "warn" * marked)
+            rows.append([total.name, str(len(found)), *[make(total) for make in makers], note])
         title = self._options.group_by.rpartition("/")[2].upper()
         return Table([Column(title), Column("NODES", True), *columns, Column("NOTE")], rows)
-
-    def _room(self) -> str:
-        resource, units = self._options.resource, self._units
-        usable = [account for account in self._accounts if not account.marks]
-        nodes = plural(len(usable), "usable node")
-        if any(account.tally is None for account in self._accounts):
-            offered = units.of(resource, sum(account.allocatable.get(resource, 0) for account in usable))
-            return f"Free room is unknown, as the pods could not be read; {offered} is allocatable on {nodes}."
-        # An overcommitted node does not take room away from the others.
-        free = units.of(resource, sum(max(0, account.left(resource) or 0) for account in usable))
-        if (best := ledger.roomiest(usable, resource)) is None:
-            return f"{free} free on {nodes}; no pod that asks for any fits."
-        names = (resource, MEMORY if resource == CPU else CPU)
-        largest = " and ".join(units.text(name, max(0, best.left(name) or 0)) for name in names)
-        return f"{free} free on {nodes}; the largest pod that fits asks for {largest}."
-
-    def _check(self) -> Text:
-        total, drifting = len(self._accounts), sum(bool(account.drifts) for account in self._accounts)
-        unjudged = sum(all(f.verdict == "unknown" for f in account.findings.values()) for account in self._accounts)
-        rest = f"; {unjudged} could not be judged." if unjudged else "."
-        if drifting:
-            return headline(f"Drift on {drifting} of {plural(total, 'node')}{rest}", "bad")
-        return headline(
-            f"No drift on {total - unjudged} of {plural(total, 'node')}{rest}", "warn" if unjudged else "good"
-        )
-
-    def _footer(self, waiting: int) -> Iterator[Block]:
-        resource, units = self._options.resource, self._units
-        total = ledger.summed("", self._accounts)
-        yield Text(f"The main columns are {resource}. Memory and disk are in {units.label}, CPU in cores.")
-        figures = {
-            "capacity": total.capacity.get(resource, 0),
-            "reserved": total.reserved(resource),
-            "allocatable": total.allocatable.get(resource, 0),
-            "requested": total.requested(resource),
-        }
-        yield Text(f"In all: {', '.join(f'{units.cell(resource, value)} {word}' for word, value in figures.items())}.")
-        if best := ledger.roomiest(self._accounts, resource):
-            yield Text(f"The largest gap is on {best.name}.")
-        marked = [account for account in self._accounts if account.marks]
-        if marked and total.tally:
-            room = units.text(resource, sum(max(0, account.left(resource) or 0) for account in marked))
-            kinds = ", ".join(sorted({mark for account in marked for mark in account.marks}))
-            yield Text(f"Another {room} is free on {plural(len(marked), 'node')} that most pods cannot use ({kinds}).")
-        if waiting:
-            yield Text(f"{plural(waiting, 'pod')} without a node: `kubectl units why -A` explains.")
-        drifts = [(account, name) for account in self._accounts for name in account.drifts]
-        if shown := drifts if self._options.wide else drifts[:_DRIFTS_SHOWN]:
-            rows = [[account.name, drift_text(account, name, units)] for account, name in shown]
-            yield GAP
-            yield Table([Column("NODE"), Column("DRIFT")], rows, wrap_last=True)
-        if len(drifts) > len(shown):
-            yield Text(f"And {len(drifts) - len(shown):,} more (see -o wide).")
-
-    def blocks(self, notice: list[Text], waiting: int, *, checking: bool, filtered: bool) -> Iterator[Block]:
-        if not self._accounts:
-            yield headline("No node matches." if filtered else "The cluster has no nodes.")
-            return
-        yield self._check() if checking else headline(self._room())
-        yield from (*notice, GAP)
-        yield self.table()
-        yield GAP
-        yield from self._footer(waiting)
-
-    def _node_data(self, account: NodeAccount) -> dict[str, Any]:
-        findings = account.findings.items()
-        expected = {name: finding.expected for name, finding in findings}
-        data = {
-            "name": account.name,
-            "provider": account.provider.name if account.provider else None,
-            "marks": account.marks,
-            **_amounts_data(account),
-            "expected": expected,
-            "verdict": {name: finding.verdict for name, finding in findings},
-            "variant": {name: finding.variant for name, finding in findings if finding.variant},
-            "inferred": {name: f.hold.inferred for name, f in findings if f.hold and f.hold.inferred},
-            "drift": {
-                name: {"excess": finding.excess, "cause": drift_text(account, name, self._units)}
-                for name, finding in account.drifts.items()
-            },
-        }
-        if self._options.labels:
-            data["labels"] = {key: account.node.labels.get(key) for key in self._options.labels}
-        if self._options.usage:
-            data["usage"] = account.usage
-        if self._options.kubelet:
-            data["kubelet"] = _kubelet_data(account)
-        return data
-
-    def data(self) -> dict[str, Any]:
-        accounts = self._accounts
-        data: dict[str, Any] = {"nodes": list(map(self._node_data, accounts))}
-        data["totals"] = {
-            name: _amounts_data(ledger.summed("", (a for a in accounts if bool(a.marks) == marked)))
-            for name, marked in (("usable", False), ("marked", True))
-        }
-        if self._options.group_by:
-            data["groups"] = [
-                {"name": total.name, "marked": marked, "nodes": len(found), **_amounts_data(total)}
-                for total, found, marked in self._groups()
-            ]
-        return data
-
-
-def _kubelet_data(account: NodeAccount) -> dict[str, Any] | None:
-    if (facts := account.facts) is None:
-        return None
-    split: dict[str, dict[str, int]] = {"kubeReserved": {}, "systemReserved": {}, "eviction": {}}
-    for resource, hold in account.actual.items():
-        for tier in hold.tiers:
-            part = "eviction" if tier.is_eviction else tier.label if tier.label in split else "systemReserved"
-            split[part][resource] = ceil(tier.amount)
-    limit = facts.config.pod_pids_limit
-    return {
-        **split,
-        "pids": {"max": facts.max_pids, "running": facts.running_pids, "perPod": limit if limit > 0 else None},
-    }

@@ -75,7 +75,7 @@ def main() -> NoReturn:
     gc.disable()
     signal.signal(signal.SIGTERM, _terminate)
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

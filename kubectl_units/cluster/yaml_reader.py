@@ -131,7 +131,9 @@ def documents(text: str, *, located: bool = False) -> Iterator[Any]:
         yield from _build(iter(yaml.CBaseLoader(text).get_event, None), located)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
-        raise YamlError(f"not valid YAML: {error.problem}", mark.line + 1 if mark else 1) from None
+        # These come with text pasted from a web page, and look like spaces.
+        hint = " (the file holds no-break spaces)" * ("\xa0" in text)
+        raise YamlError(f"not valid YAML: {error.problem}{hint}", mark.line + 1 if mark else 1) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise YamlError("not valid YAML: it holds a control character", line) from None

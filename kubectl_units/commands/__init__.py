@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from kubectl_units.commands.flags import Parser
 
 SUMMARIES = {
-    "why": "Why is a pod not scheduled, and what is the smallest change that fixes it?",
+    "why": "Why is a pod not scheduled, and what small change fixes it?",
     "nodes": "What does each node hold back, is that right, and what is left?",
     "pods": "What does each pod really reserve, and what is its QoS class?",
     "fit": "How many more replicas fit, where, and what runs out first?",
@@ -19,7 +19,7 @@ SUMMARIES = {
     "cgroups": "What does the kernel enforce for a pod?",
     "suggest": "What memory request does two weeks of real use justify?",
     "convert": "What is this quantity in every unit?",
-    "completion": "Print the script that gives kubectl shell completion for this plugin.",
+    "completion": "Print the script that gives kubectl completion for this plugin.",
 }
 _ALIASES = {"no": "nodes", "node": "nodes", "po": "pods", "pod": "pods", "cgroup": "cgroups"}
 

@@ -20,6 +20,11 @@ from kubectl_units.quantity import plural
 EXAMPLES = ("--demo", "-n prod", "-f manifests/ --fail-on warning", "-f - --ignore untidy-size < rendered.yaml")
 
 _TONES = {"error": "bad", "warning": "warn", "info": ""}
+# Where a message holds several figures, which one the corrected value replaces.
+_FIX_TARGETS = {
+    **dict.fromkeys(("heap-above-limit", "heap-headroom", "oom-killed"), "a memory limit of "),
+    **dict.fromkeys(("request-above-limit", "request-below-limit"), "a request of "),
+}
 
 
 class _Placed(NamedTuple):
@@ -118,7 +123,9 @@ def _blocks(placed: list[_Placed], count: int) -> Iterator[Block]:
         finding = entry.finding
         yield Text(styled(f"{entry.severity} {finding.rule}: {entry.place}", _TONES[entry.severity]))
         stop = "." * (not finding.message.endswith("?"))
-        yield Text(finding.message + stop + f" Fix: {finding.fix}" * bool(finding.fix), indent=2)
+        fix = finding.fix or ""
+        target = _FIX_TARGETS.get(finding.rule, "") * fix[:1].isdigit()
+        yield Text(finding.message + stop + f" Fix: {target}{fix}" * bool(fix), indent=2)
 
 
 def run(session: Session) -> Report:

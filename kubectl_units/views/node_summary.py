@@ -44,7 +44,9 @@ def _check(accounts: list[NodeAccount]) -> Text:
 
 def _footer(accounts: list[NodeAccount], options: Options, units: Units, waiting: int) -> Iterator[Block]:
     resource, total = options.resource, ledger.summed("", accounts)
-    yield Text(f"The main columns are {resource}. Memory and disk are in {units.label}, CPU in cores.")
+    yield Text(
+        f"Columns up to FREE are {resource}; other resources show what is free. Bytes in {units.label}, CPU in cores."
+    )
     figures = {
         "capacity": total.capacity.get(resource, 0),
         "reserved": total.reserved(resource),

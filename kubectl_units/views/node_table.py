@@ -116,16 +116,16 @@ class NodeTable:
         """`plain` keeps one figure to a cell, for spreadsheets and scripts."""
         options, resource, cell = self._options, self._options.resource, self._units.cell
         if not grouped:
-            yield Column("MODEL", spare=4), lambda a: a.provider.name if a.provider else "unknown"
+            yield Column("MODEL", spare=5), lambda a: a.provider.name if a.provider else "unknown"
         yield Column("CAPACITY", True, "CAP", 6), lambda a: cell(resource, a.capacity.get(resource, 0))
-        yield Column("RESERVED", True, "RSVD"), lambda a: cell(resource, a.reserved(resource))
+        yield Column("RESERVED", True, "RSVD", 1), lambda a: cell(resource, a.reserved(resource))
         if options.kubelet and not grouped:
             yield from self._kubelet_cells()
         if not grouped:
             yield Column("EXPECTED", plain), lambda a: self._expected(a, worded=not plain)
             if plain:
                 yield Column("VERDICT"), lambda a: a.findings.get(resource, Finding("-")).verdict
-        yield (Column("ALLOCATABLE", True, "ALLOC", 3), lambda a: cell(resource, a.allocatable.get(resource, 0)))
+        yield (Column("ALLOCATABLE", True, "ALLOC", 4), lambda a: cell(resource, a.allocatable.get(resource, 0)))
         yield (
             Column("REQUESTED", True),
             (lambda a: cell(resource, a.requested(resource))) if plain else self._requested,
@@ -133,7 +133,8 @@ class NodeTable:
         yield Column("FREE", True), self._free(resource)
         if options.usage:
             for name in (MEMORY, CPU):
-                yield Column(f"{_TITLES[name]}-USED", True), lambda a, r=name: cell(r, (a.usage or {}).get(r))  # type: ignore[misc]
+                column = Column(f"{_TITLES[name]}-USED", True, spare=int(name != resource))
+                yield column, lambda a, r=name: cell(r, (a.usage or {}).get(r))  # type: ignore[misc]
         if options.wide:
             yield (Column("LIMITS", True), lambda a: cell(resource, a.tally and a.tally.limits.get(resource, 0)))
             yield (
@@ -150,7 +151,7 @@ class NodeTable:
         for name in (*CHECKED, *(name for name in extended if options.wide or name.endswith("/gpu"))):
             if name != resource:
                 title = _TITLES.get(name) or name.rpartition("/")[2].upper()
-                yield (Column(f"{title}-FREE", True, title, 0 if name in (CPU, MEMORY) else 1), self._free(name))
+                yield (Column(f"{title}-FREE", True, title, 0 if name in (CPU, MEMORY) else 2), self._free(name))
         if plain:
             yield Column("PODS", True), lambda a: cell(PODS, a.requested(PODS))
             yield Column("SLOTS", True), lambda a: str(a.allocatable.get(PODS, 0))
@@ -159,7 +160,7 @@ class NodeTable:
         else:
             yield Column("PODS", True), self._slots
             yield (
-                Column("QOS G/B/BE", True, "G/B/BE", 2),
+                Column("QOS G/B/BE", True, "G/B/BE", 3),
                 lambda a: "/".join(map(str, a.tally.qos.values())) if a.tally else "unknown",
             )
         if not grouped:

@@ -158,9 +158,9 @@ class PodTable:
         yield from (GAP, self.table(), GAP)
         if self._options.group_by != "qos":
             yield from (self._group_table("qos"), GAP)
-        yield Text(
-            f"Memory and disk in {units.label}, CPU in cores. A + marks a sum that leaves out containers with no limit."
-        )
+        partly = any(count and total.limits.get(name) for name, count in total.unbounded.items())
+        legend = " A + marks a sum that leaves out containers with no limit." * partly
+        yield Text(f"Memory and disk in {units.label}, CPU in cores.{legend}")
 
     def _addition(self, pod: Pod) -> Iterator[Block]:
         size, units = size_of(pod), self._units

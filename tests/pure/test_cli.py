@@ -127,7 +127,7 @@ def test_cluster_text_stays_text(saved):
 
 def test_colour_and_wrapping_are_for_terminals_only():
     assert "\x1b[1;31m2.66 DRIFT" in on_terminal("nodes --demo", COLUMNS="120")
-    for words in ("nodes --demo", "why --demo", "pods -n prod --demo"):
+    for words in ("--help", "nodes --demo --usage", "why --demo", "pods -n prod --demo"):
         narrow = on_terminal(words, COLUMNS="80", NO_COLOR="1")
         assert "\x1b" not in narrow
         assert max(map(len, narrow.splitlines())) <= 80

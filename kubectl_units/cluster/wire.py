@@ -131,7 +131,7 @@ class _Built(dict[bytes, Any]):
 
     def __missing__(self, raw: bytes) -> Any:
         values, plan = {}, self._plan
-        for descriptor, value in self._parse(raw).ListFields():
+        for descriptor, value in _parsed(self._parse, raw).ListFields():
             name, convert = plan[descriptor]
             if convert is not None:
                 value = convert(value)
@@ -154,11 +154,15 @@ def _schemas(kind: type, parts: Part) -> tuple[Any, _Built]:
     return _message_classes(batch, nested=True)(batch), _Built(layout, _message_classes(layout, nested=False), {})
 
 
-def _sifted(batch_class: Any, data: bytes) -> Any:
+def _parsed(parse: Callable[[bytes], Any], data: bytes) -> Any:
     try:
-        batch = batch_class.FromString(data)
+        return parse(data)
     except DecodeError:
         raise BrokenStream("the list is not valid protobuf") from None
+
+
+def _sifted(batch_class: Any, data: bytes) -> Any:
+    batch = _parsed(batch_class.FromString, data)
     batch.DiscardUnknownFields()
     return batch.items
 
@@ -190,5 +194,5 @@ def status_message(body: bytes) -> str:
     envelope = _Layout("Envelope", (_Field("raw", 2, status),), lambda raw="": raw)
     try:
         return str(_Built(envelope, _message_classes(envelope, nested=False), {})[body[len(MAGIC) :]])
-    except DecodeError:
+    except BrokenStream:
         return ""

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from kubectl_units.cluster import files, saved, yaml_reader
@@ -174,6 +174,7 @@ _COMMANDS += (
     st.lists(st.tuples(st.sampled_from(list(_paths(json.loads(DEMO)))), _ODD), min_size=1, max_size=12),
     st.sampled_from(_COMMANDS),
 )
+@example(changes=[(("items", 1, "status", "allocatable", "memory"), "1e900")], command="nodes")
 def test_odd_values_anywhere_never_end_in_a_traceback(units, write, changes, command):
     tree = json.loads(DEMO)
     for path, value in sorted(changes, key=lambda change: -len(change[0])):

@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from kubectl_units.cluster import wire
@@ -53,6 +53,7 @@ def test_any_cut_is_an_error(pods, cuts, batch_bytes, length):
 
 
 @given(PODS, CUTS, BATCH, st.integers(0, 400), st.binary(min_size=1, max_size=3))
+@example([("", 0), ("a", 0), ("a", 127), ("a", 127), ("aaa", 0), ("aaaaa", 0)], [], 1, 386, b":")  # inside a label
 def test_damage_is_a_broken_stream_or_still_a_list(pods, cuts, batch_bytes, position, noise):
     body = encoded(pods)[0]
     position %= len(body)

@@ -209,7 +209,7 @@ class Transport:
         inflater = isal_zlib.decompressobj(31) if response.headers.get("Content-Encoding") == "gzip" else None
         failure = None
         try:
-            while chunk := response.read1(_READ_BYTES, decode_content=False):
+            while chunk := response.read(_READ_BYTES, decode_content=False):
                 if inflater is None:
                     yield chunk
                     continue

@@ -42,10 +42,10 @@ def plugin(words):
     return ["kubectl-units", *words.split()]
 
 
-def report(title, yardsticks, commands, env, args):
+def report(title, yardsticks, commands, env, args, settle=lambda: None):
     """Ratios are to the sum of the yardsticks."""
     chosen = {name: command for name, command in commands.items() if re.search(args.only, name)}
-    timings = interleaved(yardsticks | chosen, env, args.rounds)
+    timings = interleaved(yardsticks | chosen, env, args.rounds, settle)
     floor = sum(timings[name].seconds for name in yardsticks)
     rows = [(name, t.seconds, t.seconds / floor, t.mebibytes) for name, t in timings.items()]
     print(f"\n{title}; ratios are to {' + '.join(yardsticks)}, {floor:.2f} s\n")
@@ -65,7 +65,12 @@ def live(title, plane, args, *, port=None, with_kubectl=False):
     for peer in PEERS:
         if path := shutil.which(peer.split()[0]):
             commands[peer] = [path, *peer.split()[1:]]
-    report(title, {"download": download, **START_UP}, commands, env, args)
+
+    def collect_garbage():
+        """A collection in the API server takes both cores for seconds, from whichever run it happens to fall on."""
+        plane.api.call("GET", "/debug/pprof/heap?gc=1")
+
+    report(title, {"download": download, **START_UP}, commands, env, args, collect_garbage)
 
 
 def files(plane, args):

@@ -24,7 +24,8 @@ class Timing(NamedTuple):
     mebibytes: float
 
 
-def _once(command, env):
+def _once(command, env, settle):
+    settle()
     done = subprocess.run([sys.executable, "-IS", "-c", _LAUNCHER, *map(str, command)], env=env, capture_output=True)
     seconds, peak, status = done.stdout.split()
     # 1 is an answer that is bad news; a traceback exits with it too.
@@ -33,9 +34,9 @@ def _once(command, env):
     return Timing(float(seconds), int(peak) / _RSS_PER_MIB)
 
 
-def interleaved(commands, env, rounds):
+def interleaved(commands, env, rounds, settle):
     """The median time and the highest memory of each command, run in turn so that noise falls on all alike."""
-    runs = [{name: _once(command, env) for name, command in commands.items()} for _ in range(rounds)]
+    runs = [{name: _once(command, env, settle) for name, command in commands.items()} for _ in range(rounds)]
     return {
         name: Timing(statistics.median(run[name].seconds for run in runs), max(run[name].mebibytes for run in runs))
         for name in commands

@@ -21,7 +21,6 @@ MAX_EXPONENT = 1000
 MAX_LENGTH = 200
 
 _NANO = 10**9
-_LARGEST = 2**63 - 1
 _GRAMMAR = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:([KMGTPE]i|[numkMGTPE])|[eE]([+-]?[0-9]+))?")
 
 
@@ -48,7 +47,7 @@ def _nanos(quantity: Quantity) -> int:
     shift = exponent + 9 - len(decimals)
     nanos: int = value * 10**shift if shift >= 0 else ceil_div(value, 10**-shift)
     if unit in BINARY:
-        nanos = min(nanos, _LARGEST * _NANO)
+        nanos = min(nanos, (2**63 - 1) * _NANO)
     return -nanos if sign == "-" else nanos
 
 
@@ -59,11 +58,8 @@ def parse(quantity: Quantity) -> Fraction:
 
 @lru_cache(maxsize=8192, typed=True)
 def milli(quantity: Quantity) -> int:
-    """Thousandths, rounded up, as API defaulting stores each entry of a resource list.
-
-    The API server keeps a figure such as 1e900, but nothing that counts it goes past an int64.
-    """
-    return max(-_LARGEST * 1000, min(ceil_div(_nanos(quantity), 10**6), _LARGEST * 1000))
+    """Thousandths, rounded up, as API defaulting stores each entry of a resource list."""
+    return ceil_div(_nanos(quantity), 10**6)
 
 
 def from_milli(resource: str, thousandths: int) -> int:

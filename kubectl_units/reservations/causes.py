@@ -1,5 +1,6 @@
 """Putting a drift into words, with its likely cause."""
 
+from fractions import Fraction
 from math import ceil
 
 from kubectl_units.quantity import CPU, DISK, GI, MEMORY, MI, PODS, Units, manifest
@@ -32,7 +33,7 @@ def _guess(resource: str, finding: Finding, capacity: int) -> str:
     tiers = finding.hold.tiers if finding.hold else ()
     if any(tier.is_eviction and abs(ceil(tier.amount) + excess) <= TOLERANCE[resource] for tier in tiers):
         return "that is the eviction threshold, which a custom evictionHard map drops unless it repeats it"
-    points = round(excess * 100 / capacity) if capacity else 0
+    points = round(Fraction(excess * 100, capacity)) if capacity else 0
     if resource == DISK and points and abs(excess - points * capacity // 100) <= MI and excess % GI:
         return f"that is {abs(points)}% of the filesystem, which suggests another nodefs.available threshold"
     if finding.hold and finding.hold.inferred and resource != CPU and excess % (50 * MI) and excess % (128 * MI):

@@ -56,6 +56,11 @@ def _budgets_in_the_way(pods: Sequence[Pod], cluster: Cluster) -> list[str]:
     ]
 
 
+def _share(part: int, whole: int) -> float:
+    """Within 0 and 1, as the API server accepts quantities that no float holds."""
+    return max(0, min(part, whole)) / max(1, whole)
+
+
 class _Search:
     def __init__(self, trial: Trial) -> None:
         self._trial, self._cluster = trial, trial.cluster
@@ -70,10 +75,10 @@ class _Search:
         named = " ".join(blocker.detail for blocker in blockers)
 
         def weight(pod: Pod) -> float:
-            return sum(value / max(1, host.allocatable.get(name, 0)) for name, value in demand(pod).items())
+            return sum(_share(value, host.allocatable.get(name, 0)) for name, value in demand(pod).items())
 
         def relief(pod: Pod) -> tuple[bool, float, float]:
-            covered = sum(min(1, demand(pod).get(name, 0) / need) for name, need in short.items())
+            covered = sum(_share(demand(pod).get(name, 0), need) for name, need in short.items())
             return pod.path not in named, -covered, weight(pod)
 
         placeable = [p for p in host.pods if all(self._most_free.get(r, 0) >= v for r, v in demand(p).items())]

@@ -144,6 +144,21 @@ def waiting_pod(number):
     return {**made, "status": {"conditions": [{**refusal, "message": "0 nodes are available"}]}}
 
 
+def with_storage(item):
+    """A node with its attach limit, or a pod with a zonal volume of its own, as a StatefulSet's has."""
+    driver, name = "disks.example.invalid", f"data-{WORKLOAD}-{REPLICA}"
+    if item["kind"] == "Node":
+        drivers = [{"name": driver, "nodeID": NODE, "allocatable": {"count": 25}}]
+        return [item, build.named("CSINode", NODE, spec={"drivers": drivers})]
+    volume, claim = build.bound(name, at=(ZONE, ZONE_NAME))
+    claim["metadata"]["namespace"] = item["metadata"]["namespace"]
+    item["spec"]["volumes"] += build.mounts(name)
+    if "nodeName" not in item["spec"]:
+        return [item, volume, claim]
+    attached = {"attacher": driver, "nodeName": NODE, "source": {"persistentVolumeName": volume["metadata"]["name"]}}
+    return [item, volume, claim, build.named("VolumeAttachment", name, spec=attached)]
+
+
 def deployment(name, **spec):
     made = build.workload("Deployment", name, build.pod(name, {"cpu": "500m", "memory": "1536Mi"}, **spec), replicas=0)
     made["metadata"]["namespace"] = NAMESPACES[0]

@@ -17,7 +17,8 @@ from tests.bench import population, seed
 from tests.bench.timing import interleaved, slow_link
 from tests.support import api, build
 
-SUITES = ("20", "1000", "5000", "unique", "latency", "files", "offline")
+SUITES = ("20", "1000", "5000", "unique", "claims", "latency", "files", "offline")
+_VARIETIES = {"unique": "no two pods of one size", "claims": "a volume for every tenth pod and every waiting one"}
 PEERS = ("kubectl-node_resource allocation", "kube-capacity", "kubectl-resource_capacity", "kubectl-view-allocations")
 START_UP = {"start-up": [sys.executable, "-c", "import kubernetes"]}
 _TEAM = f"-n {population.NAMESPACES[0]}"
@@ -110,12 +111,14 @@ def main():
     if "offline" in suites:
         with tempfile.TemporaryDirectory() as folder:
             offline(Path(folder), args)
-    clusters = ((20, {"20"}), (1000, {"1000", "latency", "files"}), (1000, {"unique"}), (5000, {"5000"}))
+    clusters = [(20, {"20"}), (1000, {"1000", "latency", "files"}), (5000, {"5000"})]
+    clusters += [(1000, {variety}) for variety in _VARIETIES]
     for count, served in clusters:
         if not (wanted := served & suites):
             continue
-        title = f"{count:,} nodes" + ", no two pods of one size" * ("unique" in wanted)
-        with tempfile.TemporaryDirectory() as folder, seed.cluster(folder, count, unique="unique" in wanted) as plane:
+        variety = dict.fromkeys(wanted & _VARIETIES.keys(), True)
+        title = ", ".join([f"{count:,} nodes", *map(_VARIETIES.get, variety)])
+        with tempfile.TemporaryDirectory() as folder, seed.cluster(folder, count, **variety) as plane:
             if wanted - {"latency", "files"}:
                 live(title, plane, args, with_kubectl=count <= 1000)
             if "latency" in wanted:

@@ -1,16 +1,19 @@
 """The small kinds of a cluster, fetched only if something asks for them, and only once."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from kubectl_units.errors import Unavailable
 from kubectl_units.objects.meta import K
+
+T = TypeVar("T")
 
 
 class Catalog:
     def __init__(self, fetch: Callable[[Any, str | None], Iterable[Any]]) -> None:
         self._fetch = fetch
         self._known: dict[tuple[type, str | None], dict[str, Any] | Unavailable] = {}
+        self._indexes: dict[tuple[object, str | None], dict[Any, list[Any]]] = {}
 
     def _by_path(self, kind: type[K], namespace: str | None) -> dict[str, K]:
         key = (kind, namespace if kind.NAMESPACED else None)
@@ -29,7 +32,18 @@ class Catalog:
         return list(self._by_path(kind, namespace).values())
 
     def get(self, kind: type[K], name: str, namespace: str | None = None) -> K | None:
-        return self._by_path(kind, namespace).get(f"{namespace}/{name}" if kind.NAMESPACED else name)
+        everywhere = self._known.get((kind, None))
+        known = everywhere if isinstance(everywhere, dict) else self._by_path(kind, namespace)
+        return known.get(f"{namespace}/{name}" if kind.NAMESPACED else name)
+
+    def grouped(self, kind: type[K], key: Callable[[K], T], namespace: str | None = None) -> dict[T, list[K]]:
+        """An index, built once for each `key` function."""
+        if (key, namespace) not in self._indexes:
+            groups: dict[T, list[K]] = {}
+            for found in self.all(kind, namespace):
+                groups.setdefault(key(found), []).append(found)
+            self._indexes[key, namespace] = groups
+        return self._indexes[key, namespace]
 
     def optional(self, kind: type[K], namespace: str | None = None) -> list[K]:
         """For kinds that only add detail to an answer."""

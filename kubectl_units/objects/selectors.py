@@ -1,6 +1,7 @@
 """Label selectors: matching them, describing them, and reading kubectl's `-l` syntax."""
 
 import re
+from collections.abc import Callable
 
 from kubectl_units.errors import UnitsError
 from kubectl_units.objects.meta import Labels, LabelSelector, NodeSelector, NodeSelectorTerm, Requirement
@@ -51,6 +52,16 @@ def term_matches(term: NodeSelectorTerm, labels: Labels, name: str | None) -> bo
 
 def node_matches(selector: NodeSelector | None, labels: Labels, name: str | None = None) -> bool:
     return selector is None or any(term_matches(t, labels, name) for t in selector.node_selector_terms)
+
+
+def excludes_all(selector: NodeSelector, values_of: Callable[[str], set[str]]) -> bool:
+    """Whether every term asks for a label value that none of some nodes has."""
+    return all(
+        any(
+            found.operator == "In" and values_of(found.key).isdisjoint(found.values) for found in term.match_expressions
+        )
+        for term in selector.node_selector_terms
+    )
 
 
 def with_own_values(

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from kubectl_units.objects.catalog import Catalog
-from kubectl_units.objects.meta import Meta, Owner
+from kubectl_units.objects.meta import Meta
 from kubectl_units.objects.pod import Pod, per_shape
 from kubectl_units.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass, Volume
 
@@ -26,6 +26,11 @@ def _from_template(pod: Pod, name: str, template: PersistentVolumeClaim, catalog
     return PersistentVolumeClaim(metadata, spec, replace(template.status, phase=PLANNED))
 
 
+def _owning_pod(claim: PersistentVolumeClaim) -> str | None:
+    owner = claim.metadata.controller
+    return owner.name if owner and owner.kind == "Pod" else None
+
+
 def _ephemeral(pod: Pod, volume: Volume, catalog: Catalog) -> dict[str, PersistentVolumeClaim | None]:
     name = f"{pod.name}-{volume.name}"
     if volume.ephemeral and not pod.status.phase:
@@ -33,8 +38,8 @@ def _ephemeral(pod: Pod, volume: Volume, catalog: Catalog) -> dict[str, Persiste
     if volume.name:
         return {name: catalog.get(PersistentVolumeClaim, name, pod.namespace)}
     # Volume names are not read for the cluster at large, but such a claim names its pod as its owner.
-    owner = Owner("Pod", pod.name, True)
-    return {c.name: c for c in catalog.all(PersistentVolumeClaim, pod.namespace) if c.metadata.controller == owner}
+    owned = catalog.grouped(PersistentVolumeClaim, _owning_pod, pod.namespace)
+    return {claim.name: claim for claim in owned.get(pod.name, ())}
 
 
 def claims_of(pod: Pod, catalog: Catalog) -> dict[str, PersistentVolumeClaim | None]:

@@ -34,8 +34,8 @@ class _Survivors:
         self.taken = 0
 
     def take(self, trial: Trial) -> Host | None:
-        # A lost zone closes the others to every spread pod, which shows without asking each node.
-        if any(isinstance(rule, spread.Spreading) and rule.closes(self._domains) for rule in trial.counting):
+        # A lost zone strands its volumes' pods and every spread pod, which shows without asking each node.
+        if any(rule.closes(self._domains) for rule in trial.counting):
             return None
         if trial.needs != self._needs:
             self._needs, self._roomy = trial.needs, deque(self._hosts)

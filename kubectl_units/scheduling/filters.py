@@ -1,5 +1,6 @@
 """The shape of a filter rule."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 from msgspec import Struct
@@ -30,6 +31,10 @@ class Filter:
 
     def allows(self, host: Host) -> bool:
         return not self.details(host)
+
+    def closes(self, values_of: Callable[[str], set[str]]) -> bool:
+        """True if the values that some nodes have for each label are enough to rule them all out."""
+        return False
 
 
 class CountingFilter(Filter):

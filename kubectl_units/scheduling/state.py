@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -44,6 +44,8 @@ class Host:
         self.free = dict(self.allocatable)
         self.pods: list[Pod] = []
         self.nominated: list[Pod] = []
+        # What rules have worked out from `pods`; emptied when those change.
+        self.memo: dict[object, Any] = {}
 
     @cached_property
     def resident_demand(self) -> Amounts:
@@ -108,6 +110,7 @@ class Cluster:
         """Add a bound pod (1), or take it away (-1)."""
         host, shapes, key = self.hosts[pod.spec.node_name], self._shapes[pod.metadata.namespace], id(pod.memo)
         add(host.free, demand(pod), -sign)
+        host.memo.clear()
         if key not in shapes:
             shapes[key] = []
             self.lowest_priority = min(self.lowest_priority, pod.spec.priority)

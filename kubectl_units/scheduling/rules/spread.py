@@ -1,7 +1,7 @@
 """Topology spread: a domain may not get more than maxSkew ahead of the emptiest one."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from kubectl_units.objects import selectors
 from kubectl_units.objects.meta import LabelSelector
@@ -95,9 +95,8 @@ class Spreading(CountingFilter):
     def __init__(self, pod: Pod, cluster: Cluster) -> None:
         self.domains = [Domains(pod, constraint, cluster) for constraint in hard_constraints(pod)]
 
-    def closes(self, values: Callable[[str], Iterable[str]]) -> bool:
-        """Whether one constraint rules out all of the given values of its key."""
-        return any(all(d.skew_in(value) > d.constraint.max_skew for value in values(d.key)) for d in self.domains)
+    def closes(self, values_of: Callable[[str], set[str]]) -> bool:
+        return any(all(d.skew_in(value) > d.constraint.max_skew for value in values_of(d.key)) for d in self.domains)
 
     def update(self, other: Pod, host: Host, sign: int) -> None:
         for domains in self.domains:

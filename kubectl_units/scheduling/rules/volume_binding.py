@@ -1,7 +1,10 @@
 """Bound volumes must reach the node; unbound claims must find a volume there, or get one made."""
 
+from collections.abc import Callable
+
 from kubectl_units.objects import selectors
 from kubectl_units.objects.catalog import Catalog
+from kubectl_units.objects.meta import NodeSelector
 from kubectl_units.objects.pod import Pod
 from kubectl_units.objects.storage import (
     CSIDriver,
@@ -32,10 +35,15 @@ def _reaches(volume: PersistentVolume, host: Host) -> bool:
     return selectors.node_matches(volume.spec.node_affinity.required, host.labels)
 
 
+def _claimant(volume: PersistentVolume) -> tuple[str, str] | None:
+    owner = volume.spec.claim_ref
+    return (owner.namespace, owner.name) if owner else None
+
+
 def _candidates(claim: PersistentVolumeClaim, catalog: Catalog) -> list[PersistentVolume]:
     """Existing volumes that suit a claim, smallest first. One that is reserved for it is the only choice."""
-    suitable, wanted = [], claim.spec
-    for volume in sorted(catalog.all(PersistentVolume), key=_capacity):
+    suitable, wanted, volumes = [], claim.spec, catalog.grouped(PersistentVolume, _claimant)
+    for volume in sorted(volumes.get(None, []) + volumes.get((claim.namespace, claim.name), []), key=_capacity):
         spec, owner = volume.spec, volume.spec.claim_ref
         if (
             volume.storage_class != claim.storage_class
@@ -46,7 +54,7 @@ def _candidates(claim: PersistentVolumeClaim, catalog: Catalog) -> list[Persiste
         ):
             continue
         if owner:
-            if (owner.namespace, owner.name) == (claim.namespace, claim.name) and owner.uid in ("", claim.metadata.uid):
+            if owner.uid in ("", claim.metadata.uid):
                 return [volume]
         elif (
             volume.status.phase == "Available"
@@ -85,10 +93,18 @@ class _Binding(CountingFilter):
         claims = claims_of(pod, self._catalog)
         self._faults = [fault for name, claim in claims.items() if (fault := _pod_wide(name, claim, self._catalog))]
         sound = [] if self._faults else sorted(filter(None, claims.values()), key=_size)
-        self._bound = [(c, volume) for c in sound if c.is_bound and (volume := volume_of(c, self._catalog))]
+        self._ties: list[tuple[NodeSelector, str]] = []
+        for claim in sound:
+            if claim.is_bound:
+                self._tie(claim, volume_of(claim, self._catalog))
         self._unbound = [(c, self._existing(c), class_of(c, self._catalog)) for c in sound if not c.is_bound]
         self._capacities = {c.storage_class: self._published(found) for c, _, found in self._unbound if found}
         self._taken: set[str] = set()
+
+    def _tie(self, claim: PersistentVolumeClaim, volume: PersistentVolume | None) -> None:
+        if volume and (required := volume.spec.node_affinity.required):
+            detail = f'the volume of claim "{claim.name}" is tied to {selectors.describe_nodes(required)}'
+            self._ties.append((required, detail))
 
     def _existing(self, claim: PersistentVolumeClaim) -> list[PersistentVolume]:
         return [] if _SELECTED_NODE in claim.metadata.annotations else _candidates(claim, self._catalog)
@@ -142,15 +158,18 @@ class _Binding(CountingFilter):
                 self._taken.add(name)
             else:
                 self._unbound = [entry for entry in self._unbound if entry[0] is not claim]
-                self._bound += [(claim, v) for v in self._catalog.all(PersistentVolume) if v.name == name]
+                self._tie(claim, self._catalog.get(PersistentVolume, name))
+
+    def closes(self, values_of: Callable[[str], set[str]]) -> bool:
+        return any(selectors.excludes_all(required, values_of) for required, _ in self._ties)
 
     def details(self, host: Host) -> list[str]:
         if self._faults:
             return self._faults
         found = []
-        for claim, volume in self._bound:
-            if (required := volume.spec.node_affinity.required) and not _reaches(volume, host):
-                found.append(f'the volume of claim "{claim.name}" is tied to {selectors.describe_nodes(required)}')
+        for required, detail in self._ties:
+            if not selectors.node_matches(required, host.labels):
+                found.append(detail)
                 break
         fault = self._match(host)[1]
         return [*found, fault] if fault else found

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from kubectl_units.objects.pod import Pod, per_shape
-from kubectl_units.scheduling.claims import existing_claims, has_claims
+from kubectl_units.scheduling.claims import existing_claims
 from kubectl_units.scheduling.filters import CountingFilter, Filter
 from kubectl_units.scheduling.state import Cluster, Host
 
@@ -26,6 +26,7 @@ def _disks(pod: Pod) -> list[tuple[str, bool]]:
     return found
 
 
+@per_shape
 def _claim_names(pod: Pod) -> set[str]:
     return {volume.persistent_volume_claim.claim_name for volume in pod.spec.volumes if volume.persistent_volume_claim}
 
@@ -37,7 +38,8 @@ class _Restrictions(CountingFilter):
         self._pod, self._exclusive = pod, exclusive
         self._on_host: dict[str, Counter[str]] = defaultdict(Counter)
         self._anywhere: Counter[str] = Counter()
-        for other in cluster.pods_like(cluster.namespaces, lambda other: _disks(other) or has_claims(other)):
+        namespaces = cluster.namespaces if _disks(pod) else [pod.namespace]
+        for other in cluster.pods_like(namespaces, lambda other: _disks(other) or exclusive & _claim_names(other)):
             self.update(other, cluster.hosts[other.node], 1)
 
     def update(self, other: Pod, host: Host, sign: int) -> None:

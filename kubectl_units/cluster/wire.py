@@ -8,6 +8,7 @@ objects, runs once for each distinct piece at every level.
 import time
 from collections.abc import Callable
 from functools import cache
+from operator import methodcaller
 from types import NoneType
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
@@ -21,7 +22,9 @@ from kubectl_units.objects.node import Node
 from kubectl_units.objects.pod import Pod
 
 _F = descriptor_pb2.FieldDescriptorProto
-_SCALARS = {str: _F.TYPE_STRING, int: _F.TYPE_INT64, bool: _F.TYPE_BOOL}
+# Go does not check that strings are UTF-8, and protobuf would refuse a whole list for one that is not.
+_SCALARS = {str: _F.TYPE_BYTES, int: _F.TYPE_INT64, bool: _F.TYPE_BOOL}
+_text = methodcaller("decode", "utf-8", "replace")
 # Bounds memory on clusters where no two pods are alike.
 _CACHE_BYTES = 4 << 20
 _ENTRY_OVERHEAD = 200
@@ -108,6 +111,10 @@ def _message_classes(root: _Layout, *, nested: bool) -> Callable[[_Layout], Any]
     return lambda layout: message_factory.GetMessageClass(pool.FindMessageTypeByName(layout.name))
 
 
+def _many(one: Callable[[Any], Any], collect: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda items: collect(map(one, items[:]))
+
+
 class _Built(dict[bytes, Any]):
     """The objects of one layout, by their bytes, built on first sight."""
 
@@ -118,16 +125,14 @@ class _Built(dict[bytes, Any]):
         self._held = 0
         self._plan: dict[object, tuple[str, Callable[[Any], Any] | None]] = {}
         for field in layout.fields:
-            convert: Callable[[Any], Any] | None = tuple if field.repeated else None
+            convert: Callable[[Any], Any] | None = _text if field.type is str else None
             if isinstance(field.type, _Layout):
                 child = known[field.type.name] if field.type.name in known else _Built(field.type, classes, known)
-                convert = child.many(dict if field.is_map else tuple) if field.repeated else child.__getitem__
+                convert = child.__getitem__
+            if field.repeated:
+                convert = _many(convert or int, dict if field.is_map else tuple)
             descriptor = message.DESCRIPTOR.fields_by_number[field.number]
             self._plan[descriptor] = ("" if field.inlined else field.name, convert)
-
-    def many(self, collect: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        one = self.__getitem__
-        return lambda items: collect(map(one, items[:]))
 
     def __missing__(self, raw: bytes) -> Any:
         values, plan = {}, self._plan
@@ -178,10 +183,10 @@ def decode_pods(data: bytes, parts: Part) -> list[Pod]:
     for item in _sifted(batch_class, data):
         # Name and node are what tells replicas apart, so they are lifted out before the lookup.
         spec = item.spec
-        node, spec.node_name = spec.node_name, ""
+        node, spec.node_name = _text(spec.node_name), b""
         if named:
             metadata = item.metadata
-            name, metadata.name = metadata.name, ""
+            name, metadata.name = _text(metadata.name), b""
         shape = built[item.SerializeToString()]
         own = replace(shape.metadata, name=name) if named else shape.metadata
         pods.append(Pod(own, replace(shape.spec, node_name=node), shape.status, shape.memo))

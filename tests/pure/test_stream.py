@@ -62,3 +62,11 @@ def test_damage_is_a_broken_stream_or_still_a_list(pods, cuts, batch_bytes, posi
     except BrokenStream:
         return
     assert all(isinstance(name, str) and isinstance(node, str) for name, node in found)
+
+
+def test_text_that_is_not_utf8_reads_as_kubectl_shows_it():
+    """The API server stores what a protobuf client sends, such as a message cut in the middle of a character."""
+    cut = "café".encode()[:-1]
+    metadata = field(1, b"p") + field(12, field(1, b"note") + field(2, cut))
+    (pod,) = wire.decode_pods(field(2, field(1, metadata) + field(3, field(3, cut))), Part.ALL)
+    assert (pod.status.message, pod.metadata.annotations) == ("caf\ufffd", {"note": "caf\ufffd"})

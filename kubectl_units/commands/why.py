@@ -3,9 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
-import msgspec
-from msgspec.structs import replace
-
 from kubectl_units.accounting import templates
 from kubectl_units.commands import flags, lookup, snapshot
 from kubectl_units.commands.session import Session
@@ -17,20 +14,13 @@ from kubectl_units.objects.usage import PodMetrics
 from kubectl_units.objects.workload import Workload
 from kubectl_units.output.report import Block, Report, Text, headline
 from kubectl_units.quantity import plural
-from kubectl_units.scheduling import creation, explain
+from kubectl_units.scheduling import creation, explain, twins
 from kubectl_units.scheduling.finding import BLOCKED, Explanation
 from kubectl_units.scheduling.state import Cluster
 from kubectl_units.views import explanation as view
 from kubectl_units.views.explanation import Answer
 
 EXAMPLES = ("report-7d9 --demo", "-n prod", "deploy/web -n prod", "-A -o wide", "-f deployment.yaml")
-
-# Labels that only number a replica.
-_ORDINALS = (
-    "statefulset.kubernetes.io/pod-name",
-    "apps.kubernetes.io/pod-index",
-    "batch.kubernetes.io/job-completion-index",
-)
 
 
 def configure(parser: flags.Parser) -> None:
@@ -40,19 +30,6 @@ def configure(parser: flags.Parser) -> None:
     parser.add_argument("--usage", action="store_true", help="say what the pods that hold the room really use")
     flags.add_output(parser)
     flags.add_cluster(parser)
-
-
-def _likeness(pod: Pod) -> bytes:
-    """Equal for pods that the scheduler cannot tell apart."""
-    volumes = [(pod.name, volume) if volume.ephemeral else replace(volume, name="") for volume in pod.spec.volumes]
-    bare = pod.with_containers(lambda container: replace(container, env=(), args=(), command=()))
-    labels = {key: value for key, value in pod.labels.items() if key not in _ORDINALS}
-    # A nominated pod counts against its twins, but not against itself.
-    nominated = pod.status.nominated_node_name and pod.name
-    return msgspec.json.encode(
-        (pod.namespace, pod.metadata.controller, labels, volumes, replace(bare.spec, volumes=()), nominated),
-        order="sorted",
-    )
 
 
 def _last_message(pod: Pod, events: Callable[[], list[Event]]) -> tuple[str, str]:
@@ -104,19 +81,24 @@ class _Inquiry:
         return finish
 
     def pods(self, pods: list[Pod]) -> Iterator[Answer]:
-        groups: dict[bytes, list[Pod]] = {}
+        waiting = []
         for pod in sorted(pods, key=lambda pod: pod.path):
             if done := explain.settled(pod):
                 yield Answer(done, [pod])
             else:
-                groups.setdefault(_likeness(pod), []).append(pod)
-        if not groups:
+                waiting.append(pod)
+        if not (groups := twins.identical(waiting)):
             return
-        first = next(iter(groups.values()))[0]
+        first = groups[0][0]
         namespace, name = (first.namespace, first.name) if len(groups) == 1 else (self._session.namespace, "")
         events = self.events(namespace, "FailedScheduling", name)
-        for twins in groups.values():
-            yield Answer(self._explain(twins[0]), twins, "", *_last_message(twins[0], events))
+        # Output with an entry for each pod has to name that pod's own claims.
+        args = self._session.args
+        prose = args.output in ("table", "wide", "markdown") and not args.no_headers
+        if prose and len(groups) > 1 and isinstance(self._cluster, Cluster):
+            groups = twins.with_like_claims(groups, self._cluster)
+        for group in groups:
+            yield Answer(self._explain(group[0]), group, "", *_last_message(group[0], events))
 
     def planned(self, source: Pod | Workload, live: list[Pod], missing: int = 1, said: str = "") -> Answer:
         session = self._session

@@ -13,6 +13,7 @@ from kubectl_units.objects.pod import Pod
 from kubectl_units.output.report import GAP, Block, Column, Table, Text, headline, styled
 from kubectl_units.quantity import plural
 from kubectl_units.scheduling import message, wording
+from kubectl_units.scheduling.claims import has_claims
 from kubectl_units.scheduling.filters import Blocker
 from kubectl_units.scheduling.finding import BLOCKED, Explanation
 
@@ -20,7 +21,7 @@ _NODES_SHOWN = 5
 
 
 class Answer(msgspec.Struct):
-    """One explanation, and the identical pods that it holds for."""
+    """One explanation, and the pods that it holds for."""
 
     explanation: Explanation
     pods: list[Pod]
@@ -30,7 +31,8 @@ class Answer(msgspec.Struct):
 
     @property
     def name(self) -> str:
-        others = f" (like {plural(len(self.pods) - 1, 'identical pod')})" * (len(self.pods) > 1)
+        twin = "other replica" if has_claims(self.pods[0]) else "identical pod"
+        others = f" (like {plural(len(self.pods) - 1, twin)})" * (len(self.pods) > 1)
         return self.title or self.pods[0].name + others
 
     @property

@@ -18,7 +18,7 @@ _MIGRATED = {"kubernetes.io/aws-ebs": _EBS, "kubernetes.io/gce-pd": _GCE, "kuber
 Attachment = tuple[str, str]  # the driver, and its name for the volume
 
 
-def _of_volume(volume: PersistentVolume) -> Attachment | None:
+def attachment_of(volume: PersistentVolume) -> Attachment | None:
     spec = volume.spec
     if spec.csi:
         return spec.csi.driver, spec.csi.volume_handle
@@ -33,7 +33,7 @@ def _attachments(pod: Pod, catalog: Catalog) -> set[Attachment]:
     found = set()
     for claim in existing_claims(pod, catalog):
         if volume := volume_of(claim, catalog):
-            found.add(_of_volume(volume))
+            found.add(attachment_of(volume))
         elif storage_class := class_of(claim, catalog):
             found.add((_MIGRATED.get(storage_class.provisioner, storage_class.provisioner), f"claim {claim.path}"))
     return {one for one in found if one and not one[0].startswith("kubernetes.io/")}

@@ -35,14 +35,14 @@ def _reaches(volume: PersistentVolume, host: Host) -> bool:
     return selectors.node_matches(volume.spec.node_affinity.required, host.labels)
 
 
-def _claimant(volume: PersistentVolume) -> tuple[str, str] | None:
+def claimant(volume: PersistentVolume) -> tuple[str, str] | None:
     owner = volume.spec.claim_ref
     return (owner.namespace, owner.name) if owner else None
 
 
 def _candidates(claim: PersistentVolumeClaim, catalog: Catalog) -> list[PersistentVolume]:
     """Existing volumes that suit a claim, smallest first. One that is reserved for it is the only choice."""
-    suitable, wanted, volumes = [], claim.spec, catalog.grouped(PersistentVolume, _claimant)
+    suitable, wanted, volumes = [], claim.spec, catalog.grouped(PersistentVolume, claimant)
     for volume in sorted(volumes.get(None, []) + volumes.get((claim.namespace, claim.name), []), key=_capacity):
         spec, owner = volume.spec, volume.spec.claim_ref
         if (

@@ -45,11 +45,11 @@ def _answer(argv: Sequence[str]) -> int:
             terminal = sys.stdout.isatty()
             colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
             screen = Screen(shutil.get_terminal_size().columns if terminal else PIPED_WIDTH, terminal, colour)
-            text = formats.render(report, args.output, session.warnings, screen, headers=not args.no_headers)
+            pieces = formats.render(report, args.output, session.warnings, screen, headers=not args.no_headers)
         except InvalidQuantity as error:
             raise UnitsError(f"{session.origin}{error}") from None
-    if text:
-        print(text, flush=True)
+    sys.stdout.writelines(pieces)
+    sys.stdout.flush()
     for warning in session.warnings:
         _tell("warning", warning)
     return report.status

@@ -14,6 +14,7 @@ from kubectl_units.output import safe
 from kubectl_units.output import screen as terminal
 from kubectl_units.output.report import Block, Report, Table, Text
 
+_RUN = 8
 _PLAIN_YAML = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z][A-Za-z0-9_./-]*")
 # JSON may carry these raw, but terminals act on some and YAML forbids others.
 _UNSAFE = re.compile("[\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
@@ -23,6 +24,13 @@ def _escaped(text: str) -> str:
     if text.isascii() and "\x7f" not in text:
         return text
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _parts(value: Any) -> list[Any]:
+    """A long list in short runs: `why -A` has every node for every pod, which can come to hundreds of megabytes."""
+    if not (isinstance(value, list) and value):
+        return [value]
+    return [value[start : start + _RUN] for start in range(0, len(value), _RUN)]
 
 
 @cache
@@ -43,6 +51,26 @@ def _yaml(value: Any, margin: str) -> str:
     if kind is dict:
         return "".join([f"{margin}{_yaml_text(key)}:{_yaml(item, inner)}" for key, item in value.items()])
     return "".join([f"{margin}- {_yaml(item, inner).lstrip()}" for item in value])
+
+
+def _yaml_pieces(data: dict[str, Any]) -> Iterator[str]:
+    for key, value in data.items():
+        yield f"{key}:"
+        yield from (_yaml(part, "\n  ") for part in _parts(value))
+        yield "\n"
+
+
+def _json_pieces(data: dict[str, Any]) -> Iterator[str]:
+    for position, (key, value) in enumerate(data.items()):
+        yield f'{"," if position else "{"}\n  "{key}": '
+        parts = _parts(value)
+        for number, part in enumerate(parts, 1):
+            # Formatted inside a list, to get the indentation of its place.
+            text = _escaped(msgspec.json.format(msgspec.json.encode([part])).decode())[len("[\n  ") : -len("\n]")]
+            if number > 1:
+                text = "," + text.removeprefix("[")
+            yield text.removesuffix("\n  ]") if number < len(parts) else text
+    yield "\n}\n"
 
 
 def _csv(table: Table, with_headers: bool) -> str:
@@ -72,12 +100,7 @@ def _markdown(blocks: Iterable[Block]) -> Iterator[str]:
             yield f"{fence}\n{text}\n{fence}"
 
 
-def render(report: Report, form: str, warnings: list[str], screen: terminal.Screen, *, headers: bool) -> str:
-    if form in ("json", "yaml"):
-        data = {**report.data(), "warnings": warnings}
-        if form == "yaml":
-            return _yaml(data, "\n").lstrip()
-        return _escaped(msgspec.json.format(msgspec.json.encode(data)).decode())
+def _text(report: Report, form: str, screen: terminal.Screen, headers: bool) -> str:
     if form == "csv":
         return _csv(report.records(), headers)
     if form == "markdown":
@@ -85,3 +108,12 @@ def render(report: Report, form: str, warnings: list[str], screen: terminal.Scre
     if not headers:
         return "\n".join(terminal.table_lines(report.records(), screen._replace(width=None), with_headers=False))
     return "\n".join(terminal.lines(report.blocks(), screen, wide=form == "wide"))
+
+
+def render(report: Report, form: str, warnings: list[str], screen: terminal.Screen, *, headers: bool) -> Iterable[str]:
+    """Pieces to write in turn. Whatever can fail has done so before the first, so no answer stops half-way."""
+    if form in ("json", "yaml"):
+        data = {**report.data(), "warnings": warnings}
+        return _json_pieces(data) if form == "json" else _yaml_pieces(data)
+    text = _text(report, form, screen, headers)
+    return (text, "\n") if text else ()

@@ -33,6 +33,7 @@ COMMANDS = {
     **{f"pods -A -o {form}": f"pods -A -o {form}" for form in ("table", "json", "csv", "yaml", "markdown")},
     "lint -A": "lint -A",
     "why -A": "why -A",
+    "why -A -o json": "why -A -o json",
     "nodes NAME": f"nodes {seed.node_name(7)}",
     "pods NAME": f"pods {seed.waiting_name(0)} {_TEAM}",
     "cgroups POD": f"cgroups {seed.waiting_name(0)} {_TEAM}",

@@ -22,6 +22,10 @@ EVERY = ["nodes --demo", "nodes pool-b-1 --demo", "pods --demo", "pods cache-0 -
 EVERY += ["fit deploy/web --demo", "cgroups cache-0 --demo", "convert 1Gi", "plan --provider aks --cpu 4 --memory 16Gi"]
 
 
+def rendered(value, form):
+    return "".join(formats.render(Report(lambda: {"value": value}, list, list), form, [], None, headers=True))
+
+
 @pytest.mark.parametrize("command", EVERY)
 def test_every_format(units, command):
     results = {form: units(f"{command} -o {form}") for form in ("table", "wide", "json", "yaml", "csv", "markdown")}
@@ -49,8 +53,15 @@ _TEXT = st.text(st.characters(exclude_categories=["Cs"]), max_size=6) | st.sampl
     )
 )
 def test_our_yaml_reads_back(value):
-    text = formats.render(Report(lambda: {"value": value}, list, list), "yaml", [], None, headers=True)
-    assert yaml.safe_load(text) == {"value": value, "warnings": []}
+    assert yaml.safe_load(rendered(value, "yaml")) == {"value": value, "warnings": []}
+
+
+@pytest.mark.parametrize("item", [7, [], [[1], 2], {"nodes": [{"name": "]"}]}])
+def test_a_list_of_any_length_is_written_whole(item):
+    for length in range(35):
+        whole = {"value": [item] * length, "warnings": []}
+        assert rendered(whole["value"], "json") == json.dumps(whole, indent=2) + "\n"
+        assert yaml.safe_load(rendered(whole["value"], "yaml")) == whole
 
 
 @pytest.mark.parametrize("words", ["no --demo -o=json", "--demo -ojson node", "-n pods --output json nodes --demo"])

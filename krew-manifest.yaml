@@ -12,7 +12,7 @@ spec:
     with the exact shortfall on each node and fixes checked against the
     scheduler's rules. It only reads from the cluster.
   caveats: |
-    This plugin needs Python 3.10 to 3.15 on PATH.
+    This plugin needs Python 3.15 on PATH.
     For shell completion, see `kubectl units completion --help`.
   platforms:
     - selector:

@@ -14,6 +14,10 @@ from kubectl_units import __version__, commands
 from kubectl_units.errors import UnitsError
 from kubectl_units.output.safe import printable
 from kubectl_units.quantity import InvalidQuantity
+lazy from kubectl_units.commands.session import Session
+lazy from kubectl_units.output import formats
+lazy from kubectl_units.output.report import Report
+lazy from kubectl_units.output.screen import Screen
 
 NO_ANSWER = 2
 PIPED_WIDTH = 120
@@ -31,11 +35,6 @@ def _answer(argv: Sequence[str]) -> int:
     if name is None:
         print(f"kubectl units {__version__}" if "--version" in rest else commands.OVERVIEW)
         return 0
-
-    from kubectl_units.commands.session import Session
-    from kubectl_units.output import formats
-    from kubectl_units.output.report import Report
-    from kubectl_units.output.screen import Screen
 
     command = commands.load(name)
     args = commands.parser_for(name).parse_intermixed_args(rest)

@@ -1,6 +1,7 @@
 """The failures that a user sees as one line, never as a traceback."""
 
 from collections.abc import Iterable
+lazy import difflib
 
 
 class UnitsError(Exception):
@@ -19,7 +20,5 @@ class BadFile(UnitsError):
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A suffix for an error message that offers the nearest known word, or nothing."""
-    import difflib
-
     close = difflib.get_close_matches(word, list(known), n=1)
     return f' (did you mean "{close[0]}"?)' if close else ""

@@ -18,8 +18,8 @@ from kubectl_units import __version__
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
-# The launcher and the manifest's caveats state the same range.
-MINORS = range(10, 16)
+# The launcher and the manifest's caveats state the same version.
+MINOR = 15
 # The system and the processor as Python's environment markers name them.
 PLATFORMS = {
     "linux_amd64": ("Linux", "x86_64"),
@@ -30,12 +30,12 @@ PLATFORMS = {
 OLDEST_GLIBC, OLDEST_MACOS = 28, (13, 0)
 
 
-def _target(system: str, machine: str, minor: int) -> str:
+def _target(system: str, machine: str) -> str:
     """An interpreter that is not here, described as pex's "complete platform"."""
     names = [f"manylinux_2_{glibc}_{machine}" for glibc in range(OLDEST_GLIBC, 4, -1)] + [f"manylinux2014_{machine}"]
     if system == "Darwin":
         names = list(tags.mac_platforms(OLDEST_MACOS, machine))
-    version, abi = (3, minor), f"cp3{minor}"
+    version, abi = (3, MINOR), f"cp3{MINOR}"
     accepted = [*tags.cpython_tags(version, [abi], names), *tags.compatible_tags(version, abi, names)]
     markers = {
         "os_name": "posix",
@@ -44,8 +44,8 @@ def _target(system: str, machine: str, minor: int) -> str:
         "platform_machine": machine,
         "implementation_name": "cpython",
         "platform_python_implementation": "CPython",
-        "python_version": f"3.{minor}",
-        "python_full_version": f"3.{minor}.0",
+        "python_version": f"3.{MINOR}",
+        "python_full_version": f"3.{MINOR}.0",
     }
     return json.dumps({"marker_environment": markers, "compatible_tags": list(map(str, accepted))})
 
@@ -63,12 +63,12 @@ def _anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 def _archive(platform: str, wheel: Path) -> Path:
-    targets = [f"--complete-platform={_target(*PLATFORMS[platform], minor)}" for minor in MINORS]
+    target = f"--complete-platform={_target(*PLATFORMS[platform])}"
     archive = wheel.with_name(f"kubectl-units_{__version__}_{platform}.tar.gz")
     with tempfile.TemporaryDirectory() as folder:
         form = ("--include-tools", "--layout=packed", "--console-script=kubectl-units", "--no-emit-warnings")
         locked = (f"--requirement={HERE / 'requirements.txt'}", "--no-transitive", "--no-build", "--use-pip-config")
-        _run("pex", wheel, *targets, *form, *locked, f"--output-file={folder}/units.pex")
+        _run("pex", wheel, target, *form, *locked, f"--output-file={folder}/units.pex")
         shutil.copy(HERE / "kubectl-units", folder)
         shutil.copy(ROOT / "LICENSE", folder)
         with tarfile.open(archive, "w:gz", dereference=True, compresslevel=1) as tar:

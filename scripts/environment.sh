@@ -4,12 +4,13 @@ venv=$root/.venv
 stamp=$venv/installed${EXTRAS:+-$EXTRAS}
 if [ ! "$stamp" -nt "$root/pyproject.toml" ]; then
     python=${PYTHON:-python3}
-    if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
-        echo "error: Python 3.10 or later is needed as $python; set PYTHON to choose another" >&2
+    recent='import sys; sys.exit(sys.version_info < (3, 15))'
+    if ! "$python" -c "$recent" 2>/dev/null; then
+        echo "error: Python 3.15 or later is needed as $python; set PYTHON to choose another" >&2
         exit 2
     fi
     echo "Installing into .venv ..." >&2
-    [ -x "$venv/bin/pip" ] || "$python" -m venv "$venv"
+    "$venv/bin/python" -c "$recent" 2>/dev/null || "$python" -m venv --clear "$venv"
     if ! "$venv/bin/pip" install --editable "$root${EXTRAS:+[$EXTRAS]}" >"$venv/install.log" 2>&1; then
         cat "$venv/install.log" >&2
         exit 2

@@ -28,7 +28,7 @@ class Tally(Struct):
             self.unbounded[name] += times
         self.pods += times
 
-    def merge(self, other: "Tally") -> None:
+    def merge(self, other: Tally) -> None:
         for name in ("requests", "limits", "qos", "unbounded"):
             add(getattr(self, name), getattr(other, name))
         self.pods += other.pods

@@ -7,6 +7,7 @@ import ssl
 import sys
 import tempfile
 from urllib.parse import quote
+lazy import subprocess
 
 import msgspec
 
@@ -55,8 +56,6 @@ def _cluster_info(cluster: Cluster) -> dict[str, object]:
 
 def _run_plugin(plugin: Exec, target: Target) -> Identity:
     """Its standard error is ours, so its prompts and its own account of a failure reach the user."""
-    import subprocess
-
     title = f'the login plugin "{os.path.basename(plugin.command)}" of context "{target.context}"'
     interactive = plugin.interactive_mode != "Never" and sys.stdin is not None and sys.stdin.isatty()
     if plugin.interactive_mode == "Always" and not interactive:
@@ -131,7 +130,7 @@ def impersonation(user: User) -> list[tuple[str, str]]:
 
 
 def tls_context(cluster: Cluster, found: Identity) -> ssl.SSLContext:
-    # Built by hand because Python 3.13's default context adds VERIFY_X509_STRICT, which Go does not apply
+    # Built by hand because Python's default context adds VERIFY_X509_STRICT, which Go does not apply
     # and which rejects the CAs of older clusters. Like Go, trust a CA that is not itself a root.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
@@ -152,6 +151,6 @@ def tls_context(cluster: Cluster, found: Identity) -> ssl.SSLContext:
                 with open(path, "w", encoding="utf-8") as file:
                     file.write(f"{found.client_certificate_data}\n{found.client_key_data}")
                 context.load_cert_chain(path, password="")
-    except (ssl.SSLError, ValueError):
+    except ssl.SSLError, ValueError:
         raise UnitsError("the kubeconfig's certificate authority, client certificate or key is not usable") from None
     return context

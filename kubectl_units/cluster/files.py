@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -13,7 +13,6 @@ from kubectl_units.cluster import yaml_reader
 from kubectl_units.errors import BadFile, UnitsError
 from kubectl_units.objects.meta import Fields, Object
 
-T = TypeVar("T")
 MAX_FILE_BYTES = 4 << 30
 
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
@@ -67,7 +66,7 @@ def yaml_documents(text: str, file: str, *, located: bool = False) -> Iterator[A
         raise BadFile(file, str(error), error.line) from None
 
 
-def convert(tree: Any, kind: type[T], file: str) -> T:
+def convert[T](tree: Any, kind: type[T], file: str) -> T:
     """Plain data to a typed object. The error gives the place and the expected type, never the value."""
     try:
         return msgspec.convert(tree, kind, strict=False)

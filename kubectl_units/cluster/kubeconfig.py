@@ -5,7 +5,7 @@ disk and quotes tokens in errors, so the merge is done here and the client is ha
 """
 
 import os
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -15,8 +15,6 @@ from kubectl_units.errors import UnitsError, did_you_mean
 from kubectl_units.objects.meta import Fields
 
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
-
-E = TypeVar("E", "Cluster", "User", "Context")
 
 
 class _Section(Fields, rename="kebab"):
@@ -139,7 +137,7 @@ class Merged:
             self._add(files.convert(tree, Kubeconfig, path), os.path.dirname(os.path.abspath(path)))
 
     def _add(self, config: Kubeconfig, folder: str) -> None:
-        def beside(entry: E, *names: str) -> E:
+        def beside[E: (Cluster, User, Context)](entry: E, *names: str) -> E:
             paths = {name: os.path.join(folder, path) for name in names if (path := getattr(entry, name))}
             return replace(entry, **paths)
 
@@ -155,7 +153,7 @@ class Merged:
             self.users.setdefault(entry.name, user)
 
 
-def _named(entries: dict[str, E], name: str, what: str, searched: str) -> E:
+def _named[E: (Cluster, User, Context)](entries: dict[str, E], name: str, what: str, searched: str) -> E:
     if name not in entries:
         raise UnitsError(f'{what} "{name}" is not in {searched}{did_you_mean(name, entries)}')
     return entries[name]

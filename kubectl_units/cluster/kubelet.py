@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import msgspec
 
@@ -12,7 +11,6 @@ from kubectl_units.cluster.source import Source
 from kubectl_units.errors import BadFile, Unavailable
 from kubectl_units.objects.usage import KubeletConfiguration, KubeletFacts
 
-T = TypeVar("T")
 CONCURRENCY = 16
 
 _SAMPLE = re.compile(r"^(container_(?:spec|cpu_cfs)_\w+)\{(.*)\} ([0-9.e+]+)", re.MULTILINE)
@@ -36,7 +34,7 @@ class _Summary(msgspec.Struct):
     node: _NodeStats
 
 
-def ask_each(nodes: Iterable[str], ask: Callable[[str], T]) -> dict[str, T | Unavailable]:
+def ask_each[T](nodes: Iterable[str], ask: Callable[[str], T]) -> dict[str, T | Unavailable]:
     """Ask a bounded number at a time. A kubelet that fails costs only its own entry."""
 
     def attempt(node: str) -> T | Unavailable:
@@ -72,7 +70,7 @@ def facts(source: Source, node: str) -> KubeletFacts:
     config = configuration(source, node)
     try:
         limits = msgspec.json.decode(source.kubelet(node, "stats/summary"), type=_Summary).node.rlimit
-    except (Unavailable, msgspec.MsgspecError):
+    except Unavailable, msgspec.MsgspecError:
         # Statistics need a working runtime. The configuration alone still explains the reservation.
         limits = _Rlimit()
     return KubeletFacts(config, limits.maxpid, limits.curproc)

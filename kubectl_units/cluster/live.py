@@ -1,7 +1,7 @@
 """A live cluster: pods and nodes as streamed protobuf, every other kind as JSON."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Generic
+from typing import Any
 from urllib.parse import quote
 
 import msgspec
@@ -10,12 +10,12 @@ from kubectl_units.cluster import kubeconfig
 from kubectl_units.cluster.stream import BrokenStream, batches
 from kubectl_units.cluster.transport import JSON, PROTOBUF, Failure, Request, Transport
 from kubectl_units.objects import selectors
-from kubectl_units.objects.meta import K, Object, Part
+from kubectl_units.objects.meta import Object, Part
 from kubectl_units.objects.node import Node
 from kubectl_units.objects.pod import Pod
 
 
-class _List(msgspec.Struct, Generic[K]):
+class _List[K: Object](msgspec.Struct):
     kind: str
     items: list[K] | None
 
@@ -48,7 +48,7 @@ class Live:
         self._transport = Transport(target, flags.request_timeout)
         self._progress = progress
 
-    def _items(self, kind: type[K], request: Request, parts: Part = Part.ALL) -> Iterator[K]:
+    def _items[K: Object](self, kind: type[K], request: Request, parts: Part = Part.ALL) -> Iterator[K]:
         finish = self._transport.start(request)
 
         def read() -> Iterator[K]:
@@ -69,13 +69,15 @@ class Live:
                     yield from msgspec.json.decode(b"".join(body), type=_List[kind]).items or ()  # type: ignore[valid-type]
             except BrokenStream as error:
                 raise self._transport.error(request, Failure(str(error), "try again")) from None
-            except (msgspec.MsgspecError, RecursionError):
+            except msgspec.MsgspecError, RecursionError:
                 cause = f"the answer ({content_type or 'untyped'}) is not a whole Kubernetes list"
                 raise self._transport.error(request, Failure(cause, "check the address and any proxy")) from None
 
         return read()
 
-    def _streamed(self, kind: type[K], request: Request, selector: str, parts: Part, fresh: bool) -> Iterator[K]:
+    def _streamed[K: Object](
+        self, kind: type[K], request: Request, selector: str, parts: Part, fresh: bool
+    ) -> Iterator[K]:
         if selectors.parse(selector).match_expressions:
             request.query["labelSelector"] = selector
         if not fresh:
@@ -102,7 +104,9 @@ class Live:
         request = _list_request(Pod, namespace, name, fields)
         return self._streamed(Pod, request, selector, parts, fresh=bool(name and namespace))
 
-    def listing(self, kind: type[K], namespace: str | None = None, *, name: str = "", fields: str = "") -> Iterator[K]:
+    def listing[K: Object](
+        self, kind: type[K], namespace: str | None = None, *, name: str = "", fields: str = ""
+    ) -> Iterator[K]:
         return self._items(kind, _list_request(kind, namespace, name, [fields]))
 
     def kubelet(self, node: str, path: str) -> bytes:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from kubectl_units.cluster import files
 from kubectl_units.errors import Unavailable, UnitsError
 from kubectl_units.objects import policy, selectors, storage, usage
-from kubectl_units.objects.meta import K, Object, Part
+from kubectl_units.objects.meta import Object, Part
 from kubectl_units.objects.node import Node
 from kubectl_units.objects.pod import Pod
 from kubectl_units.objects.workload import WORKLOADS
@@ -64,7 +64,9 @@ class Saved:
                 "real free room may be smaller."
             )
 
-    def listing(self, kind: type[K], namespace: str | None = None, *, name: str = "", fields: str = "") -> Iterator[K]:
+    def listing[K: Object](
+        self, kind: type[K], namespace: str | None = None, *, name: str = "", fields: str = ""
+    ) -> Iterator[K]:
         # A file cannot tell "there are none" from "they were not saved".
         if kind not in self._objects:
             what = "metrics" if kind.API.startswith("metrics") else kind.PLURAL

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from kubectl_units.objects.meta import K, Part
+from kubectl_units.objects.meta import Object, Part
 from kubectl_units.objects.node import Node
 from kubectl_units.objects.pod import Pod
 
@@ -31,7 +31,9 @@ class Source(Protocol):
     ) -> Iterable[Pod]:
         """`node=""` selects unbound pods. Succeeded and Failed pods come only if `finished` is set."""
 
-    def listing(self, kind: type[K], namespace: str | None = None, *, name: str = "", fields: str = "") -> Iterable[K]:
+    def listing[K: Object](
+        self, kind: type[K], namespace: str | None = None, *, name: str = "", fields: str = ""
+    ) -> Iterable[K]:
         """`fields` is a field selector that only saves transfer: a source may ignore it."""
 
     def kubelet(self, node: str, path: str) -> bytes: ...

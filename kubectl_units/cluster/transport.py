@@ -2,6 +2,7 @@
 
 import importlib.util
 import ipaddress
+import ssl
 import sys
 import threading
 import time
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from concurrent.futures import TimeoutError as FutureTimeout
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlencode, urlsplit
 from urllib.request import getproxies
 
@@ -22,8 +23,7 @@ from kubectl_units import __version__
 from kubectl_units.cluster import credentials
 from kubectl_units.cluster.kubeconfig import Target
 from kubectl_units.errors import Unavailable, UnitsError
-
-T = TypeVar("T")
+lazy from kubectl_units.cluster.wire import status_message
 
 JSON = "application/json"
 PROTOBUF = "application/vnd.kubernetes.protobuf"
@@ -53,7 +53,7 @@ class _Status(msgspec.Struct):
     message: str = ""
 
 
-def in_background(work: Callable[[], T]) -> "Future[T]":
+def in_background[T](work: Callable[[], T]) -> Future[T]:
     """Like an executor's `submit`, but on a daemon thread, which Ctrl-C does not wait for."""
     future: Future[T] = Future()
 
@@ -102,8 +102,6 @@ def _proxy(server: str, explicit: str) -> tuple[str, str]:
 
 def network_failure(error: BaseException) -> Failure:
     """urllib3 wraps the telling error several layers deep."""
-    import ssl
-
     at_proxy = isinstance(error, urllib3.exceptions.ProxyError)
     while inner := error.__cause__ or error.__context__:
         error = inner
@@ -132,7 +130,7 @@ class Transport:
         try:
             address = urlsplit(self._server)
             self._client = _official_client(self._server, *_proxy(self._server, cluster.proxy_url), target)
-        except (ValueError, urllib3.exceptions.HTTPError):
+        except ValueError, urllib3.exceptions.HTTPError:
             raise UnitsError(f'context "{target.context}" has a server or a proxy that is not a URL') from None
         self.place = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
         if target.context:
@@ -178,8 +176,6 @@ class Transport:
         with suppress(UnitsError, msgspec.MsgspecError):
             data = b"".join(chunk for _, chunk in zip(range(16), body, strict=False))
             if data.startswith(b"k8s\0"):
-                from kubectl_units.cluster.wire import status_message
-
                 said = status_message(data)
             else:
                 said = msgspec.json.decode(data, type=_Status).message
@@ -220,7 +216,7 @@ class Transport:
                 failure = Failure("the answer was cut short", "try again")
         except urllib3.exceptions.ReadTimeoutError:
             failure = network_failure(TimeoutError())
-        except (urllib3.exceptions.HTTPError, IsalError, OSError):  # type: ignore[misc]  # isal's stub is wrong
+        except urllib3.exceptions.HTTPError, IsalError, OSError:  # type: ignore[misc]  # isal's stub is wrong
             failure = Failure("the answer was cut short", "try again")
         finally:
             timer.cancel()

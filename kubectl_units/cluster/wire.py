@@ -6,11 +6,12 @@ objects, runs once for each distinct piece at every level.
 """
 
 import time
+from annotationlib import get_annotations
 from collections.abc import Callable
 from functools import cache
 from operator import methodcaller
 from types import NoneType
-from typing import Annotated, Any, NamedTuple, get_args, get_origin
+from typing import Any, NamedTuple, get_args, get_origin
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
@@ -33,7 +34,7 @@ _ENTRY_OVERHEAD = 200
 class _Field(NamedTuple):
     name: str
     number: int
-    type: "type | _Layout"
+    type: type | _Layout
     repeated: bool = False
     is_map: bool = False
     inlined: bool = False
@@ -75,8 +76,8 @@ def _field(name: str, hint: Any, wire: Wire, parts: Part) -> _Field:
 def _layout(struct: Any, parts: Part) -> _Layout:
     groups: dict[int, list[_Field]] = {0: []}
     for base in struct.__mro__:
-        for name, hint in getattr(base, "__annotations__", {}).items():
-            if get_origin(hint) is Annotated:
+        for name, hint in get_annotations(base).items():
+            if hasattr(hint, "__metadata__"):
                 inner, wire = get_args(hint)
                 if wire.part in parts:
                     groups.setdefault(wire.inside, []).append(_field(name, inner, wire, parts))
@@ -118,7 +119,7 @@ def _many(one: Callable[[Any], Any], collect: Callable[[Any], Any]) -> Callable[
 class _Built(dict[bytes, Any]):
     """The objects of one layout, by their bytes, built on first sight."""
 
-    def __init__(self, layout: _Layout, classes: Callable[[_Layout], Any], known: dict[str, "_Built"]) -> None:
+    def __init__(self, layout: _Layout, classes: Callable[[_Layout], Any], known: dict[str, _Built]) -> None:
         known[layout.name] = self
         message = classes(layout)
         self._parse, self._build = message.FromString, layout.build

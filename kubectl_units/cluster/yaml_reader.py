@@ -40,7 +40,7 @@ def line_of(root: Any, path: tuple[str | int, ...]) -> int:
     for step in path:
         try:
             parent, root = root, root[step]
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             break
         line = parent.lines.get(str(step), line) if isinstance(parent, Located) else getattr(root, "line", line)
     return line

@@ -2,12 +2,10 @@
 
 import importlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kubectl_units.errors import UnitsError, did_you_mean
-
-if TYPE_CHECKING:
-    from kubectl_units.commands.flags import Parser
+lazy from kubectl_units.commands.flags import Parser
 
 SUMMARIES = {
     "why": "Why is a pod not scheduled, and what small change fixes it?",
@@ -46,9 +44,7 @@ def load(name: str) -> Any:
     return importlib.import_module(f"{__name__}.{name}")
 
 
-def parser_for(name: str) -> "Parser":
-    from kubectl_units.commands.flags import Parser
-
+def parser_for(name: str) -> Parser:
     command = load(name)
     parser = Parser(name, SUMMARIES[name], command.EXAMPLES)
     command.configure(parser)

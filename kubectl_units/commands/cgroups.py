@@ -9,6 +9,7 @@ from kubectl_units.objects.pod import Pod
 from kubectl_units.output.report import Report
 from kubectl_units.quantity import MEMORY, amount
 from kubectl_units.views import cgroup_values as view
+lazy from kubectl_units.cluster import kubelet
 
 EXAMPLES = ("api-5c7f9d8b6-x2k4p --demo", "web-0 -n prod --kubelet", "-f deployment.yaml --node-memory 16Gi")
 
@@ -48,8 +49,6 @@ def _node_memory(session: Session, names: set[str]) -> dict[str, int]:
 
 
 def _ask_kubelets(session: Session, subjects: list[view.Subject], nodes: set[str]) -> None:
-    from kubectl_units.cluster import kubelet
-
     source = session.source
     answers = kubelet.ask_each(
         nodes, lambda node: (kubelet.configuration(source, node), kubelet.cadvisor(source, node))

@@ -7,9 +7,10 @@ from kubectl_units.cluster import files
 from kubectl_units.commands.session import Session
 from kubectl_units.errors import UnitsError, did_you_mean
 from kubectl_units.objects import selectors
-from kubectl_units.objects.meta import K, Part
+from kubectl_units.objects.meta import Object, Part
 from kubectl_units.objects.pod import Pod
 from kubectl_units.objects.workload import WORKLOADS, Workload
+lazy from kubectl_units.accounting.templates import owned
 
 _KINDS: dict[str, type[Workload] | None] = {
     **dict.fromkeys(("po", "pod", "pods")),
@@ -24,7 +25,7 @@ def targets(words: list[str]) -> list[str]:
     return words
 
 
-def _one(session: Session, what: str, name: str, found: list[K], others: Callable[[], Iterable[K]]) -> K:
+def _one[K: Object](session: Session, what: str, name: str, found: list[K], others: Callable[[], Iterable[K]]) -> K:
     def names() -> Iterator[str]:
         yield from (other.name for other in others())
 
@@ -60,8 +61,6 @@ def find(session: Session, word: str) -> Pod | Workload:
 
 
 def pods_of(session: Session, workload: Workload) -> list[Pod]:
-    from kubectl_units.accounting.templates import owned
-
     selector = selectors.describe(workload.spec.selector)
     found = session.source.pods(Part.ALL, workload.namespace, selector=selector)
     return owned(workload, session.optional(found, f"the pods of {workload.title} are unknown") or [])

@@ -3,18 +3,17 @@
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import Self
 
 from kubectl_units.errors import Unavailable, UnitsError, did_you_mean
 from kubectl_units.objects.catalog import Catalog
 from kubectl_units.output.progress import Progress
 from kubectl_units.output.report import Text, styled
 from kubectl_units.quantity import Units
-
-if TYPE_CHECKING:
-    from kubectl_units.cluster.source import Source
-
-T = TypeVar("T")
+lazy from kubectl_units.cluster import saved
+lazy from kubectl_units.cluster.kubeconfig import Flags
+lazy from kubectl_units.cluster.live import Live
+lazy from kubectl_units.cluster.source import Source
 
 
 class Session:
@@ -24,7 +23,7 @@ class Session:
         self.warnings: list[str] = []
         self._progress = Progress()
 
-    def __enter__(self) -> "Session":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *details: object) -> None:
@@ -42,14 +41,9 @@ class Session:
         return f"{', '.join(paths)}: " if paths else ""
 
     @cached_property
-    def source(self) -> "Source":
+    def source(self) -> Source:
         if self.args.demo or self.args.saved:
-            from kubectl_units.cluster import saved
-
             return saved.Saved([saved.DEMO] if self.args.demo else self.args.saved)
-        from kubectl_units.cluster.kubeconfig import Flags
-        from kubectl_units.cluster.live import Live
-
         return Live(Flags(*(getattr(self.args, name) for name in Flags.__struct_fields__)), self._progress)
 
     @cached_property
@@ -69,7 +63,7 @@ class Session:
         if text not in self.warnings:
             self.warnings.append(text)
 
-    def optional(self, items: Iterable[T], consequence: str) -> list[T] | None:
+    def optional[T](self, items: Iterable[T], consequence: str) -> list[T] | None:
         """Finish a read that the answer can do without."""
         try:
             return list(items)

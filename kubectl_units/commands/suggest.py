@@ -13,6 +13,8 @@ from kubectl_units.errors import UnitsError
 from kubectl_units.objects.meta import Part
 from kubectl_units.output.report import GAP, Block, Column, Report, Table, Text, Verbatim, headline
 from kubectl_units.quantity import MEMORY, Units, manifest, plural, trimmed
+lazy from kubectl_units.cluster import files
+lazy from kubectl_units.cluster.prometheus import Prometheus
 
 EXAMPLES = (
     "--prometheus http://localhost:9090 -n prod",
@@ -86,9 +88,6 @@ def _blocks(found: list[Suggestion], margin: Fraction, units: Units) -> Iterator
 
 
 def run(session: Session) -> Report:
-    from kubectl_units.cluster import files
-    from kubectl_units.cluster.prometheus import Prometheus
-
     args = session.args
     if args.window < 3600:
         raise UnitsError("--window must be at least 1h; write it with a unit, such as 14d")

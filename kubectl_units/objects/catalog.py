@@ -1,12 +1,10 @@
 """The small kinds of a cluster, fetched only if something asks for them, and only once."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from kubectl_units.errors import Unavailable
-from kubectl_units.objects.meta import K
-
-T = TypeVar("T")
+from kubectl_units.objects.meta import Object
 
 
 class Catalog:
@@ -15,7 +13,7 @@ class Catalog:
         self._known: dict[tuple[type, str | None], dict[str, Any] | Unavailable] = {}
         self._indexes: dict[tuple[object, str | None], dict[Any, list[Any]]] = {}
 
-    def _by_path(self, kind: type[K], namespace: str | None) -> dict[str, K]:
+    def _by_path[K: Object](self, kind: type[K], namespace: str | None) -> dict[str, K]:
         key = (kind, namespace if kind.NAMESPACED else None)
         if key not in self._known:
             try:
@@ -27,16 +25,18 @@ class Catalog:
             raise known
         return known
 
-    def all(self, kind: type[K], namespace: str | None = None) -> list[K]:
+    def all[K: Object](self, kind: type[K], namespace: str | None = None) -> list[K]:
         """Raises `Unavailable`, as `get` does, if the kind cannot be read."""
         return list(self._by_path(kind, namespace).values())
 
-    def get(self, kind: type[K], name: str, namespace: str | None = None) -> K | None:
+    def get[K: Object](self, kind: type[K], name: str, namespace: str | None = None) -> K | None:
         everywhere = self._known.get((kind, None))
         known = everywhere if isinstance(everywhere, dict) else self._by_path(kind, namespace)
         return known.get(f"{namespace}/{name}" if kind.NAMESPACED else name)
 
-    def grouped(self, kind: type[K], key: Callable[[K], T], namespace: str | None = None) -> dict[T, list[K]]:
+    def grouped[K: Object, T](
+        self, kind: type[K], key: Callable[[K], T], namespace: str | None = None
+    ) -> dict[T, list[K]]:
         """An index, built once for each `key` function."""
         if (key, namespace) not in self._indexes:
             groups: dict[T, list[K]] = {}
@@ -45,7 +45,7 @@ class Catalog:
             self._indexes[key, namespace] = groups
         return self._indexes[key, namespace]
 
-    def optional(self, kind: type[K], namespace: str | None = None) -> list[K]:
+    def optional[K: Object](self, kind: type[K], namespace: str | None = None) -> list[K]:
         """For kinds that only add detail to an answer."""
         try:
             return self.all(kind, namespace)

@@ -1,10 +1,9 @@
 """What every kind shares: metadata, selectors, conditions, and the marks that tie a field to protobuf."""
 
 from enum import Flag, auto
-from typing import Annotated, ClassVar, NamedTuple, TypeVar
+from typing import Annotated, ClassVar, NamedTuple, dataclass_transform
 
 from msgspec import Struct, field
-from typing_extensions import dataclass_transform
 
 from kubectl_units.quantity import Quantity
 
@@ -89,9 +88,6 @@ class Object(Fields):
     @property
     def path(self) -> str:
         return f"{self.namespace}/{self.name}" if self.namespace else self.name
-
-
-K = TypeVar("K", bound=Object)
 
 
 class Requirement(Fields):

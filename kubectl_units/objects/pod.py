@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from msgspec import field
 from msgspec.structs import replace
@@ -21,7 +21,6 @@ from kubectl_units.objects.meta import (
 )
 from kubectl_units.objects.storage import Volume
 
-T = TypeVar("T")
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 
@@ -217,17 +216,17 @@ class Pod(Object):
             if status.name == container
         )
 
-    def with_spec(self, **changes: Any) -> "Pod":
+    def with_spec(self, **changes: Any) -> Pod:
         return Pod(self.metadata, replace(self.spec, **changes), self.status)
 
-    def with_containers(self, change: Callable[[Container], Container]) -> "Pod":
+    def with_containers(self, change: Callable[[Container], Container]) -> Pod:
         return self.with_spec(
             containers=tuple(map(change, self.spec.containers)),
             init_containers=tuple(map(change, self.spec.init_containers)),
         )
 
 
-def per_shape(compute: Callable[[Pod], T]) -> Callable[[Pod], T]:
+def per_shape[T](compute: Callable[[Pod], T]) -> Callable[[Pod], T]:
     """Compute once for all replicas. The result must not depend on the pod's name or node."""
 
     @wraps(compute)

@@ -4,6 +4,8 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+lazy from tabulate import tabulate
+
 from kubectl_units.output.report import Block, Styled, Table, Text
 from kubectl_units.output.safe import printable
 
@@ -47,15 +49,13 @@ def _fit(table: Table, cells: list[Sequence[str]], width: int | None) -> tuple[d
 
 
 def table_lines(table: Table, screen: Screen, *, with_headers: bool = True) -> Iterator[str]:
-    from tabulate import tabulate
-
     if not table.rows:
         return
     original = list(zip(*table.rows, strict=True))
     cells: list[Sequence[str]] = [c if "".join(c).isprintable() else [printable(cell) for cell in c] for c in original]
     headers, room = _fit(table, cells, screen.width)
     if screen.colour:
-        cells = [list(map(screen.paint, safe, raw)) for safe, raw in zip(cells, original, strict=True)]
+        cells = [list(map(screen.paint, safe, raw, strict=True)) for safe, raw in zip(cells, original, strict=True)]
     rows: list[Sequence[str]] = list(zip(*(cells[index] for index in headers), strict=True))
     if table.wrap_last and screen.width is not None:
         rows = [

@@ -69,7 +69,7 @@ class Topology(NamedTuple):
     domains: list[str]
 
     @classmethod
-    def of(cls, domain_of: dict[str, str]) -> "Topology":
+    def of(cls, domain_of: dict[str, str]) -> Topology:
         return cls(domain_of, sorted(set(domain_of.values())))
 
 

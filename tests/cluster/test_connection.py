@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from tests.support import programs, proxy, sandbox
+from tests.support import proxy, sandbox
 from tests.support.api import environment, kubectl
 from tests.support.control_plane import kubeconfig, openssl
 from tests.support.programs import wait_for
@@ -271,24 +271,23 @@ def test_in_cluster_credentials(plane, tmp_path):
     assert done.stdout == 'No unfinished pod matches in namespace "inside".\n'
 
 
-def test_an_older_cluster_ca_on_python_3_13(plane, installed, tmp_path):
-    """Such a CA signs certificates with no Authority Key Identifier, which that Python's defaults reject."""
+def test_an_older_cluster_ca(plane, tmp_path):
+    """Such a CA signs certificates with no Authority Key Identifier, which Python's defaults reject."""
     openssl(tmp_path, "req -x509 -newkey rsa:2048 -nodes -subj /CN=old -keyout ca.key -out ca.crt")
     openssl(tmp_path, "req -newkey rsa:2048 -nodes -subj /CN=server -keyout s.key -out s.csr")
     (tmp_path / "ext").write_text(
         "subjectAltName=IP:127.0.0.1\nauthorityKeyIdentifier=none\nsubjectKeyIdentifier=none\n"
     )
     openssl(tmp_path, "x509 -req -in s.csr -CA ca.crt -CAkey ca.key -set_serial 1 -extfile ext -out s.crt")
-    python = programs.python("3.13")
     with proxy.in_front_of(plane, certificate=(tmp_path / "s.crt", tmp_path / "s.key")) as server:
         context = "ssl.create_default_context(cafile='ca.crt')"
         strict = f"import ssl, urllib.request as r; r.urlopen('{server.url}', context={context})"
         assert (
             b"CERTIFICATE_VERIFY_FAILED"
-            in subprocess.run([python, "-c", strict], cwd=tmp_path, capture_output=True).stderr
+            in subprocess.run([sys.executable, "-c", strict], cwd=tmp_path, capture_output=True).stderr
         )
         config = plane.write_kubeconfig(tmp_path / "config", server=server.url, **{"certificate-authority": "ca.crt"})
-        done = kubectl("units", "pods", kubeconfig=config, env={"PATH": str(installed(python))})
+        done = kubectl("units", "pods", kubeconfig=config)
     assert (done.returncode, done.stderr) == (0, "")
 
 

@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from pathlib import Path
 
 import pytest
 import yaml
@@ -79,14 +80,12 @@ def test_the_manifest_follows_krews_rules(dist, manifest):
         labels = entry["selector"]["matchLabels"]
         system = {"linux": "manylinux", "darwin": "macosx"}[labels["os"]]
         machine = {"amd64": "x86_64", "arm64": "(arm|aarch)64"}[labels["arch"]]
-        assert {re.search(rf"-cp3(\d+)-{system}.*{machine}", path)[1] for path in wheels} == set(
-            map(str, range(10, 16))
-        )
+        assert {re.search(rf"-(cp3\d+)-{system}.*{machine}", path)[1] for path in wheels} == {"cp315"}
 
 
-@pytest.mark.parametrize("version", ["3.10", "3.13"])
+@pytest.mark.parametrize("version", ["3.15.0", None], ids=["the oldest Python", "this Python"])
 def test_the_archive_runs_through_krews_symlink(krew, units, version):
-    folder = programs.python(version).parent
+    folder = (programs.python(version) if version else Path(sys.executable)).resolve().parent
     done = run(krew, folder, "why report-7d9 --demo -o json")
     assert (done.returncode, done.stderr) == (1, "")
     assert (
@@ -106,15 +105,15 @@ def test_the_archive_runs_through_krews_symlink(krew, units, version):
 def test_a_missing_or_old_python_is_named(krew, tmp_path):
     missing = run(krew, tmp_path, "--version")
     assert (missing.returncode, missing.stdout) == (2, "")
-    assert missing.stderr.endswith("needs Python 3.10 to 3.15 on PATH, and there is no python3\n")
-    (tmp_path / "python3").symlink_to(programs.python("3.9"))
-    assert "and python3 is Python 3.9." in run(krew, tmp_path, "--version").stderr
+    assert missing.stderr.endswith("needs Python 3.15 on PATH, and there is no python3\n")
+    (tmp_path / "python3").symlink_to(programs.python("3.14"))
+    assert "and python3 is Python 3.14." in run(krew, tmp_path, "--version").stderr
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_pip_installs_it(dist, installed, units, tmp_path, source):
     what = next(dist.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
-    folder = installed(programs.python("3.10") if source == "wheel" else sys.executable, what)
+    folder = installed(programs.python("3.15.0") if source == "wheel" else sys.executable, what)
 
     def output(*words):
         return subprocess.check_output([folder / words[0], *words[1:]], cwd=tmp_path, text=True)

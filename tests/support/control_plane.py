@@ -100,7 +100,7 @@ class ControlPlane(Processes):
     def _ready(self):
         try:
             return self.api.call("GET", "/readyz") and self.api.get("Namespace", "default")
-        except (Refused, urllib3.exceptions.HTTPError):
+        except Refused, urllib3.exceptions.HTTPError:
             return False
 
     def start_controllers(self):

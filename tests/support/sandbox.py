@@ -31,9 +31,9 @@ _UNSHARE = [
 _NODE_IP = "192.0.2.10"
 _ISOLATE = f"""
 ip link set lo up && ip address add {_NODE_IP}/32 dev lo
-mount --bind /proc/sys /proc/sys && mount -o remount,bind,ro /proc/sys
+for point in /proc/sys /opt; do mount --rbind $point $point && mount -o remount,bind,ro $point; done
 for point in $(awk '$3 ~ /^cgroup/ {{print $2}}' /proc/mounts); do mount -o remount,bind,ro "$point"; done
-for point in /run /var/lib /var/log /opt /usr/libexec; do mount -t tmpfs tmpfs $point; done
+for point in /run /var/lib /var/log /usr/libexec; do mount -t tmpfs tmpfs $point; done
 mkdir /var/lib/kubelet && mount -t tmpfs -o size=264212084k tmpfs /var/lib/kubelet
 exec "$@"
 """

@@ -16,6 +16,8 @@ from kubectl_units.objects.meta import Fields, Object
 MAX_FILE_BYTES = 4 << 30
 
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
+# kubectl sorts keys, so these two come first, and finding them there saves one pass over the object.
+_TYPE_FIRST = re.compile(rb'\{\s*"apiVersion":\s*"([\w./-]+)",\s*"kind":\s*"(\w+)"')
 _SPACE = re.compile(r"(?:\s|---)*")
 
 
@@ -126,7 +128,10 @@ class Reader:
         if kind := self._kind(envelope.kind or implied, envelope.api_version):
             yield msgspec.json.decode(raw, type=kind)
         for item in envelope.items or ():
-            yield from self._from_json(item, envelope.kind.removesuffix("List"))
+            if (first := _TYPE_FIRST.match(item)) and (kind := self._kind(first[2].decode(), first[1].decode())):
+                yield msgspec.json.decode(item, type=kind)
+            else:
+                yield from self._from_json(item, envelope.kind.removesuffix("List"))
 
     def documents(self, path: str) -> Iterator[Document | BadFile]:
         """Objects with their places in the file, and its faults. JSON is read as the YAML that it also is."""

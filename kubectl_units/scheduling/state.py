@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
+from msgspec import json
 from msgspec.structs import replace
 
 from kubectl_units.accounting.headroom import allocatable_of
@@ -15,6 +16,7 @@ from kubectl_units.errors import Unavailable
 from kubectl_units.objects.catalog import Catalog
 from kubectl_units.objects.node import Node
 from kubectl_units.objects.pod import Pod, per_shape
+from kubectl_units.objects.storage import Volume
 from kubectl_units.quantity import CPU, DISK, MEMORY, PODS, Amounts, Units
 
 
@@ -29,6 +31,18 @@ def demand(pod: Pod) -> Amounts:
 def is_resident(pod: Pod) -> bool:
     """DaemonSet and static pods belong to their node, and stay when it is emptied."""
     return pod.owner_kind == "DaemonSet" or pod.is_static
+
+
+@per_shape
+def _look(pod: Pod) -> bytes:
+    """All that other pods' rules ask of a pod. Replicas have one look, even where their sizes differ."""
+    meta, spec = pod.metadata, pod.spec
+    # The service account token's volume has only a name here, which is random.
+    volumes = [volume for volume in spec.volumes if volume != Volume(volume.name)]
+    ports = [container.ports for container in spec.running_containers]
+    return json.encode(
+        (meta.labels, meta.owner_references, pod.terminating, spec.priority, spec.affinity, volumes, ports)
+    )
 
 
 def bound_to(pod: Pod, node: str) -> Pod:
@@ -92,9 +106,9 @@ class Cluster:
         self.catalog, self.units, self.describe = catalog, units, describe
         self.hosts = {node.name: Host(node) for node in sorted(nodes, key=lambda node: node.name)}
         self.pods_unknown: Unavailable | None = None
-        # Replicas share a memo, so a selector is matched once for all of them.
-        self._shapes: dict[str, dict[int, list[Pod]]] = defaultdict(dict)
-        self._repellers: dict[str | None, dict[int, list[Pod]]] = defaultdict(dict)
+        # By namespace and look, so that a selector is matched once for all replicas.
+        self._shapes: dict[str, dict[bytes, list[Pod]]] = defaultdict(dict)
+        self._repellers: dict[str | None, dict[tuple[str, bytes], list[Pod]]] = defaultdict(dict)
         self._topologies: dict[tuple[str, ...], Topology] = {}
         self.lowest_priority = 0
         try:
@@ -108,14 +122,14 @@ class Cluster:
 
     def count(self, pod: Pod, sign: int) -> None:
         """Add a bound pod (1), or take it away (-1)."""
-        host, shapes, key = self.hosts[pod.spec.node_name], self._shapes[pod.metadata.namespace], id(pod.memo)
+        host, shapes, key = self.hosts[pod.spec.node_name], self._shapes[pod.metadata.namespace], _look(pod)
         add(host.free, demand(pod), -sign)
         host.memo.clear()
         if key not in shapes:
             shapes[key] = []
             self.lowest_priority = min(self.lowest_priority, pod.spec.priority)
             if pod.spec.affinity.pod_anti_affinity.required:
-                self._repellers[_reach(pod)][key] = shapes[key]
+                self._repellers[_reach(pod)][pod.namespace, key] = shapes[key]
         if sign > 0:
             host.pods.append(pod)
             shapes[key].append(pod)
@@ -124,7 +138,7 @@ class Cluster:
             shapes[key].remove(pod)
             if not shapes[key]:
                 del shapes[key]
-                self._repellers[_reach(pod)].pop(key, None)
+                self._repellers[_reach(pod)].pop((pod.namespace, key), None)
 
     def require_pods(self) -> None:
         """For rules that cannot be judged without the other pods."""
@@ -136,7 +150,7 @@ class Cluster:
         return list(self._shapes)
 
     def pods_like(self, namespaces: Iterable[str], wanted: Callable[[Pod], object]) -> Iterator[Pod]:
-        """Bound pods that pass a test, which must not depend on a pod's name or node."""
+        """Bound pods that pass a test, which may depend only on what `_look` holds."""
         for namespace in namespaces:
             for replicas in self._shapes.get(namespace, {}).values():
                 if wanted(replicas[0]):

@@ -28,6 +28,9 @@ def _tell(kind: str, message: str) -> None:
 
 
 def _answer(argv: Sequence[str]) -> int:
+    for position, word in enumerate(argv, 1):
+        if word != word.encode(errors="replace").decode():
+            raise UnitsError(f"argument {position} is not UTF-8 text")
     if argv and argv[0] == "__complete":
         print("\n".join(commands.load("completion").candidates(list(argv[1:]))))
         return 0

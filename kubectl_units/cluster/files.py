@@ -34,7 +34,7 @@ class _Envelope(Fields):
 
 
 def label(path: str) -> str:
-    return "standard input" if path == "-" else path
+    return "standard input" if path == "-" else os.fsencode(path).decode(errors="replace")
 
 
 def read_text(path: str) -> str:
@@ -90,7 +90,10 @@ def _json_documents(text: str, file: str) -> Iterator[Any]:
     try:
         while (space := _SPACE.match(text, position)) and space.end() < len(text):
             tree, position = decoder.raw_decode(text, space.end())
+            msgspec.json.encode(tree)  # `json` alone lets half a surrogate pair through, which no output can hold
             yield tree
+    except UnicodeEncodeError:
+        raise BadFile(file, "not valid JSON: a \\u escape is half of a surrogate pair") from None
     except json.JSONDecodeError as error:
         raise BadFile(file, f"not valid JSON: {error.msg}", error.lineno) from None
 

@@ -175,3 +175,9 @@ def test_imports_run_one_way():
                     top, second, *_ = f"{statement.module}.{name.name}".split(".")
                     used = second if top == "kubectl_units" else top if top in ("kubernetes", "tabulate") else package
                     assert used in allowed[package] | {package}, f"{path} imports {used}"
+
+
+def test_bytes_that_are_not_utf8(units, write, tmp_path):
+    assert units("nodes --demo -o json -L", "caf\udce9").error == "error: argument 6 is not UTF-8 text"
+    write([build.pod()], "caf\udce9.json")
+    assert units("lint -o json -f", tmp_path).json["findings"][0]["file"].endswith("caf\ufffd.json")

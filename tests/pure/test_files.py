@@ -89,6 +89,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}']
         (JSON.replace("129e6", "1GB"), '"1GB" is not a Kubernetes quantity'),
         (JSON.replace("129e6", "1e999999999"), "past the limit of 1000"),
         (b"\x1f\x8b\x08\xff\xfe\xfd", "not UTF-8 or UTF-16 text"),
+        ('{"kind": "Pod", "metadata": {"name": "\\ud800"}}', "half of a surrogate pair"),
         (BOMB, "aliases expand past the limit"),
         ("kind:\xa0Pod\nspec: {}\n", "holds no-break spaces"),
         ("a: &a [*a]", "no earlier anchor"),
@@ -96,7 +97,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}']
         ("[" * 201 + "]" * 201, "nesting is deeper than the limit of 200"),
         ('{"a":' * 100_000, "nesting is deeper than the limit"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_bad_file_is_one_line_that_names_it(units, write, content, cause):
     error = units("nodes --from", write(content, "cluster.txt")).error

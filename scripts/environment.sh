@@ -10,7 +10,9 @@ if [ ! "$stamp" -nt "$root/pyproject.toml" ]; then
         exit 2
     fi
     echo "Installing into .venv ..." >&2
-    "$venv/bin/python" -c "$recent" 2>/dev/null || "$python" -m venv --clear "$venv"
+    if [ ! -x "$venv/bin/pip" ] || ! "$venv/bin/python" -c "$recent" 2>/dev/null; then
+        "$python" -m venv --clear "$venv"
+    fi
     if ! "$venv/bin/pip" install --editable "$root${EXTRAS:+[$EXTRAS]}" >"$venv/install.log" 2>&1; then
         cat "$venv/install.log" >&2
         exit 2

@@ -1,14 +1,11 @@
 import json
 import os
-import subprocess
-from functools import cache
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
 from kubectl_units import cli
-from tests.support.programs import ROOT
 
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.register_profile("fuzz", max_examples=int(os.environ.get("UNITS_EXAMPLES", 200_000)), deadline=None)
@@ -89,17 +86,3 @@ def write(tmp_path):
 def saved(units, write):
     """Run a command on a saved cluster of these objects."""
     return lambda words, *objects: units(words, "--from", write(objects))
-
-
-@pytest.fixture(scope="session")
-def installed(tmp_path_factory):
-    """pip-install a path or URL for some Python, into a clean environment, and return its bin folder."""
-
-    @cache
-    def install(python, what=ROOT):
-        folder = tmp_path_factory.mktemp("venv")
-        subprocess.run([python, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin" / "pip", "install", "--quiet", what], check=True, capture_output=True)
-        return folder / "bin"
-
-    return install

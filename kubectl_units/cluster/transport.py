@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from concurrent.futures import TimeoutError as FutureTimeout
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlencode, urlsplit
@@ -233,7 +232,7 @@ class Transport:
         def finish() -> tuple[str, Iterator[bytes]]:
             try:
                 response, answered = answer.result(max(0.0, began + self._deadline - time.monotonic()))
-            except FutureTimeout:
+            except TimeoutError:
                 raise self.error(request, network_failure(TimeoutError())) from None
             except Failure as failure:
                 raise self.error(request, failure) from None

@@ -107,7 +107,7 @@ class Cluster:
         self.hosts = {node.name: Host(node) for node in sorted(nodes, key=lambda node: node.name)}
         self.pods_unknown: Unavailable | None = None
         # By namespace and look, so that a selector is matched once for all replicas.
-        self._shapes: dict[str, dict[bytes, list[Pod]]] = defaultdict(dict)
+        self._looks: dict[str, dict[bytes, list[Pod]]] = defaultdict(dict)
         self._repellers: dict[str | None, dict[tuple[str, bytes], list[Pod]]] = defaultdict(dict)
         self._topologies: dict[tuple[str, ...], Topology] = {}
         self.lowest_priority = 0
@@ -122,22 +122,22 @@ class Cluster:
 
     def count(self, pod: Pod, sign: int) -> None:
         """Add a bound pod (1), or take it away (-1)."""
-        host, shapes, key = self.hosts[pod.spec.node_name], self._shapes[pod.metadata.namespace], _look(pod)
+        host, looks, key = self.hosts[pod.spec.node_name], self._looks[pod.metadata.namespace], _look(pod)
         add(host.free, demand(pod), -sign)
         host.memo.clear()
-        if key not in shapes:
-            shapes[key] = []
+        if key not in looks:
+            looks[key] = []
             self.lowest_priority = min(self.lowest_priority, pod.spec.priority)
             if pod.spec.affinity.pod_anti_affinity.required:
-                self._repellers[_reach(pod)][pod.namespace, key] = shapes[key]
+                self._repellers[_reach(pod)][pod.namespace, key] = looks[key]
         if sign > 0:
             host.pods.append(pod)
-            shapes[key].append(pod)
+            looks[key].append(pod)
         else:
             host.pods.remove(pod)
-            shapes[key].remove(pod)
-            if not shapes[key]:
-                del shapes[key]
+            looks[key].remove(pod)
+            if not looks[key]:
+                del looks[key]
                 self._repellers[_reach(pod)].pop((pod.namespace, key), None)
 
     def require_pods(self) -> None:
@@ -147,12 +147,12 @@ class Cluster:
 
     @property
     def namespaces(self) -> list[str]:
-        return list(self._shapes)
+        return list(self._looks)
 
     def pods_like(self, namespaces: Iterable[str], wanted: Callable[[Pod], object]) -> Iterator[Pod]:
         """Bound pods that pass a test, which may depend only on what `_look` holds."""
         for namespace in namespaces:
-            for replicas in self._shapes.get(namespace, {}).values():
+            for replicas in self._looks.get(namespace, {}).values():
                 if wanted(replicas[0]):
                     yield from replicas
 

@@ -111,9 +111,11 @@ def test_a_missing_or_old_python_is_named(krew, tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_pip_installs_it(dist, installed, units, tmp_path, source):
+def test_pip_installs_it(dist, units, tmp_path, source):
     what = next(dist.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
-    folder = installed(programs.python("3.15.0") if source == "wheel" else sys.executable, what)
+    python, folder = programs.python("3.15.0") if source == "wheel" else sys.executable, tmp_path / "venv" / "bin"
+    subprocess.run([python, "-m", "venv", folder.parent], check=True)
+    subprocess.run([folder / "pip", "install", "--quiet", what], check=True, capture_output=True)
 
     def output(*words):
         return subprocess.check_output([folder / words[0], *words[1:]], cwd=tmp_path, text=True)
